@@ -104,6 +104,9 @@ function queuesOf(host: Host, report: () => HostReport): WorkerOptions[] {
       workflowBundle: { codePath: packagePath('dist/workflows.js') },
       // Queued, paused and followed runs are many, and are quick to replay.
       maxCachedWorkflows: 30 + 2 * host.config.maxRuns,
+      // One thread runs them all. More at once would only overtake each other, and reach the queue out of order.
+      maxConcurrentWorkflowTaskExecutions: 4,
+      maxConcurrentWorkflowTaskPolls: 2,
       // After a crash, this is how long each open run waits for the worker that had it in memory.
       stickyQueueScheduleToStartTimeout: '2 seconds',
     },
