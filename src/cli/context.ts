@@ -1,8 +1,11 @@
 import type { Session } from '../client/session.ts';
 
 /** What a command gets. It returns its exit code, or nothing for 0. */
-export interface Invocation<Options = object> {
-  session: Session;
+export interface Call<Options = object> {
   args: (string | undefined)[];
   options: Options & { json?: boolean };
+}
+
+export interface Invocation<Options = object> extends Call<Options> {
+  session: Session;
 }

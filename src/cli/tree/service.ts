@@ -1,0 +1,29 @@
+import { type Command, Option } from 'commander';
+import { command } from '../command.ts';
+
+export function addServiceCommands(program: Command): void {
+  command(program, 'up', 'start Temporal and a worker in the background', () => import('../commands/up.ts'));
+  command(program, 'down', 'stop them; open runs wait', () => import('../commands/down.ts'));
+  command(
+    program,
+    'worker',
+    'run a worker in the foreground',
+    () => import('../commands/worker.ts'),
+  ).addOption(new Option('--background').hideHelp());
+  command(
+    program,
+    'check',
+    'test the set-up, and say how to mend it',
+    () => import('../commands/check.ts'),
+  ).option('--repo <repo>', 'also test access to this repo');
+  command(program, 'build', 'build the agent image', () => import('../commands/build.ts')).option(
+    '--qa',
+    'the image with Python, pytest and Flask',
+  );
+  command(
+    program,
+    'gc',
+    'free the disk space that open runs do not need',
+    () => import('../commands/gc.ts'),
+  ).option('--all', 'also the work of abandoned and failed runs');
+}
