@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import { z } from 'zod';
 import { MERGE_METHODS } from '../domain/pull-request.ts';
 import { ROLES } from '../domain/roles.ts';
-import { EFFORTS, FORGE_KINDS, MERGE_RULES, SANDBOX_KINDS } from '../domain/run-input.ts';
+import { EFFORTS, FORGE_KINDS, MERGE_RULES, RUNNER_NAMES, SANDBOX_KINDS } from '../domain/run-input.ts';
 import { BRANCH_RULE, isBranchName } from './branch-name.ts';
 import { likelyName } from './spelling.ts';
 import { AMOUNT } from './variables.ts';
@@ -68,7 +68,7 @@ const pathInClone = oneLine
 const agents = z
   .record(
     z.string(),
-    fields({ model: oneLine, effort: oneOf(EFFORTS) }).default({}),
+    fields({ runner: oneOf(RUNNER_NAMES), model: oneLine, effort: oneOf(EFFORTS) }).default({}),
     'must hold a role on each line.',
   )
   .superRefine((roles, context) => {
@@ -100,7 +100,7 @@ const settingsShape = {
   ),
   egress: listOf(destination),
   budget_usd: amount,
-  runner: text.toLowerCase(),
+  runner: oneOf(RUNNER_NAMES),
   agents,
   sandbox: oneOf(SANDBOX_KINDS),
   concurrency: count,

@@ -90,12 +90,6 @@ export function toRunSettings(
   config: Config,
   defaultAgentBranch: string,
 ): RunSettings {
-  if ((settings.runner ?? 'claude') !== 'claude') {
-    const source = config.variables.DAEDALUS_RUNNER
-      ? 'DAEDALUS_RUNNER'
-      : 'runner in repos.yaml or config.yaml';
-    throw new InputError(`The only runner is claude. Change or remove ${source}.`);
-  }
   if (settings.image !== undefined && settings.sandbox === 'bubblewrap') {
     throw new InputError(
       'The repo names an image, which bubblewrap cannot run. Use the docker sandbox, or remove image.',
@@ -138,6 +132,7 @@ export function toRunSettings(
       processes: settings.limits?.processes ?? 1024,
     },
     model: config.variables.CLAUDE_MODEL,
+    runner: settings.runner,
     agents: settings.agents ?? {},
   };
 }

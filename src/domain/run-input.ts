@@ -8,6 +8,9 @@ export type ForgeKind = (typeof FORGE_KINDS)[number];
 export const SANDBOX_KINDS = ['docker', 'bubblewrap'] as const;
 export type SandboxKind = (typeof SANDBOX_KINDS)[number];
 
+export const RUNNER_NAMES = ['claude', 'copilot', 'native'] as const;
+export type RunnerName = (typeof RUNNER_NAMES)[number];
+
 export const EFFORTS = ['low', 'medium', 'high', 'xhigh', 'max'] as const;
 export type Effort = (typeof EFFORTS)[number];
 
@@ -35,6 +38,7 @@ export interface RepoRef {
 }
 
 export interface AgentOverride {
+  runner?: RunnerName;
   model?: string;
   effort?: Effort;
 }
@@ -81,6 +85,8 @@ export interface RunSettings {
   limits: { memoryMb: number; cpus: number; processes: number };
   /** `CLAUDE_MODEL`: replaces each role's default model, but not a model that the user set for a role. */
   model?: string;
+  /** For each role that names no runner of its own. Left out: `claude`. */
+  runner?: RunnerName;
   agents: Record<string, AgentOverride>;
 }
 

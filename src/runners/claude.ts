@@ -73,6 +73,8 @@ function endOf({
 }
 
 export const claudeRunner: Runner = {
+  description: 'Claude Code',
+
   command: (launch) => ({
     argv: [
       [INSIDE.claude, '-p', '--verbose', '--replay-user-messages'],

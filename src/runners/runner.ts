@@ -27,6 +27,8 @@ export type RunnerEvent =
 
 /** An agent program that takes messages on stdin and reports in lines on stdout. */
 export interface Runner {
+  /** One line, for `daedalus runners`. */
+  description: string;
   command(launch: Launch): { argv: string[]; env: Record<string, string> };
   /** `id` is a UUID. */
   encode(id: string, message: string): string;

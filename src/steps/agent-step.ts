@@ -9,7 +9,7 @@ import { NO_MODEL_KEY } from '../domain/secrets.ts';
 import { resultRule, type StepRequest } from '../domain/step.ts';
 import { oneLine } from '../domain/text.ts';
 import { LONGEST_HOLD_MS, ModelGateway } from '../gateway/model-gateway.ts';
-import { claudeRunner } from '../runners/claude.ts';
+import { runnerNamed } from '../runners/runners.ts';
 import { type Channel, ChannelLostError, type Forwards } from '../sandbox/channel.ts';
 import { INSIDE, MODEL_PORT } from '../sandbox/layout.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
@@ -234,7 +234,8 @@ export class AgentStep {
     const { launch, resume, sessionId, steeringInOpening } = progress;
     const rule = resultRule(request.assignment, site.context.input.intent);
     const schema = rule.schema && z.toJSONSchema(rule.schema, { target: 'draft-7' });
-    const { argv, env } = claudeRunner.command({
+    const runner = runnerNamed(definition.runner);
+    const { argv, env } = runner.command({
       ...definition,
       schema,
       sessionId,
@@ -252,8 +253,7 @@ export class AgentStep {
     ]);
 
     const conversation = new Conversation({
-      ...{ channel, process, rule, steeringInOpening },
-      runner: claudeRunner,
+      ...{ channel, process, rule, steeringInOpening, runner },
       transcriptFile: site.logFile(`${request.step}.${launch}.jsonl`),
       onOutput: () => timer.restart(),
       onActivity: (text, line) => {

@@ -4,11 +4,18 @@ import { parse } from 'yaml';
 import { z } from 'zod';
 import { InputError, messageOf } from '../domain/errors.ts';
 import { mayWrite, type Role } from '../domain/roles.ts';
-import { type Effort, EFFORTS, type RunSettings } from '../domain/run-input.ts';
+import {
+  type Effort,
+  EFFORTS,
+  RUNNER_NAMES,
+  type RunnerName,
+  type RunSettings,
+} from '../domain/run-input.ts';
 import { packagePath } from '../package-root.ts';
 import type { RepoFiles } from '../proof/toolchain.ts';
 
 export interface AgentDefinition {
+  runner: RunnerName;
   model: string;
   effort: Effort;
   tools: string[];
@@ -29,7 +36,7 @@ const words = z.union([
 const frontMatterSchema = z.strictObject({
   name: z.string().optional(),
   description: z.string().optional(),
-  runner: z.literal('claude').optional(),
+  runner: z.enum(RUNNER_NAMES).optional(),
   model: z.string().optional(),
   effort: z.enum(EFFORTS).optional(),
   tools: words.optional(),
@@ -75,6 +82,7 @@ export class AgentFiles {
     const merged = { ...builtIn, ...own };
     const override = settings.agents[role];
     return {
+      runner: override?.runner ?? own.runner ?? settings.runner ?? 'claude',
       model: override?.model ?? own.model ?? settings.model ?? merged.model!,
       effort: override?.effort ?? merged.effort!,
       tools: merged.tools!,

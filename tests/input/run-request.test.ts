@@ -184,7 +184,7 @@ describe('settings', () => {
     [{ agentBranch: '--force' }, {}, '--agent-branch'],
     [{ baseBranch: 'develop' }, {}, 'only main'],
     [{}, { DAEDALUS_BUDGET_USD: '-1' }, 'DAEDALUS_BUDGET_USD'],
-    [{}, { DAEDALUS_RUNNER: 'copilot' }, 'DAEDALUS_RUNNER'],
+    [{}, { DAEDALUS_RUNNER: 'codex' }, 'DAEDALUS_RUNNER'],
     [{}, { CLAUDE_CODE_USE_VERTEX: '1' }, 'only the Anthropic API'],
     [{}, { CLAUDE_CODE_USE_BEDROCK: '1' }, 'only the Anthropic API'],
   ])('bad request %# is refused before anything is written', async (request, env, cause) => {
