@@ -14,6 +14,17 @@ export interface Config {
   /** `DAEDALUS_LOG_DIR`, or `logs` in the data folder. */
   logDir: string;
   logLevel: string;
+  /** The background worker's log: `log-file` of `config.json`, or `worker.log` in the log folder. */
+  logFile: string;
+  /** From `config.json`. A flag, a variable and the repo's entry all come before these three. */
+  debug?: boolean;
+  noTmux?: boolean;
+  /** A runner's name, or a persona's. */
+  runner?: string;
+  /** `image-prefix` of `config.json`. */
+  imagePrefix?: string;
+  /** `auth-token` and `auth-expiry` of `config.json`, for the web dashboard. */
+  auth: { token?: string; expiryHours: number };
   /** The `--env-file`, absolute. */
   envFile?: string;
   secrets: Secrets;

@@ -7,6 +7,7 @@ import { readEnvFile } from './env-file.ts';
 import { homeOf, isExplicitPath, isFolder, resolvePath, standardFolder } from './paths.ts';
 import { readApi } from './read-api.ts';
 import { readSecrets } from './read-secrets.ts';
+import { readSettingsFile } from './settings-file.ts';
 import {
   AMOUNT,
   badVariable,
@@ -28,15 +29,26 @@ export function loadConfigOf(checkoutDir: string, options: { env: Variables; env
   const envFile = options.envFile ? resolvePath(options.envFile, '.', homeOf(options.env)) : undefined;
   const { sources, configDir } = readSources(options.env, envFile, checkoutDir);
   checkKeysAndUrls(sources);
+  const settings = readSettingsFile(configDir);
+  const home = homeOf(options.env);
+  sources.push(tidy({ name: 'config.json', values: { DAEDALUS_DATA_DIR: settings['data-dir'] } }, '.', home));
   const variables = mergeSources(sources);
   const dataDir = variables.DAEDALUS_DATA_DIR ?? standardFolder('data', options.env);
+  const logDir = variables.DAEDALUS_LOG_DIR ?? join(dataDir, 'logs');
+  const logFile = variables.DAEDALUS_LOG_DIR ? undefined : settings['log-file'];
   return {
     variables,
     checkoutDir,
     dataDir,
     configDir,
-    logDir: variables.DAEDALUS_LOG_DIR ?? join(dataDir, 'logs'),
-    logLevel: choice(sources, 'DAEDALUS_LOG_LEVEL', LOG_LEVELS) ?? 'info',
+    logDir,
+    logLevel: choice(sources, 'DAEDALUS_LOG_LEVEL', LOG_LEVELS) ?? (settings.debug ? 'debug' : 'info'),
+    logFile: resolvePath(logFile ?? 'worker.log', logDir, home),
+    debug: settings.debug,
+    noTmux: settings['no-tmux'],
+    runner: settings.runner,
+    imagePrefix: settings['image-prefix'],
+    auth: { token: settings['auth-token'], expiryHours: settings['auth-expiry'] ?? 24 },
     envFile,
     secrets: readSecrets(sources),
     sandbox: choice(sources, 'DAEDALUS_SANDBOX', SANDBOX_KINDS),

@@ -103,6 +103,12 @@ const settingsShape = {
   runner: oneOf(RUNNER_NAMES),
   agents,
   sandbox: oneOf(SANDBOX_KINDS),
+  target: oneLine,
+  persona: oneLine,
+  display: z.stringbool('must be true or false.'),
+  dind: z.stringbool('must be true or false.'),
+  debug: z.stringbool('must be true or false.'),
+  no_tmux: z.stringbool('must be true or false.'),
   concurrency: count,
   protected_paths: listOf(oneLine),
   limits: fields({

@@ -22,7 +22,7 @@ export interface RepoEntry {
   settings: RepoSettings;
 }
 
-interface RawEntry {
+export interface RawEntry {
   alias: string;
   value: unknown;
   file: string;
@@ -67,22 +67,36 @@ export function remoteCredentials(config: Config): NonNullable<Secrets['remotes'
   );
 }
 
-function rawEntries({ variables, checkoutDir, configDir }: Config): RawEntry[] {
+/** Where entries may stand. The config folder's files come last. */
+export function repoFiles({ variables, checkoutDir, configDir }: Config): string[] {
   const named = variables.DAEDALUS_REPOS_FILE;
   const usual = [checkoutDir, configDir].flatMap((folder) => [
     join(folder, 'repos.yaml'),
     join(folder, 'repos.yml'),
   ]);
-  return [...new Set(named ? [named] : usual)].flatMap((file) => {
+  return [...new Set(named ? [named] : usual)];
+}
+
+export function entriesIn(file: string, yaml: YamlFile | undefined): RawEntry[] {
+  if (!yaml) return [];
+  const entries = Object.entries(yaml.parse(topLevelSchema, yaml.data, []) ?? {});
+  return entries.map(([alias, value]) => ({ alias, value, file, yaml }));
+}
+
+function rawEntries(config: Config): RawEntry[] {
+  return repoFiles(config).flatMap((file) => {
     const yaml = readYamlFile(file);
-    if (!yaml && named) throw new InputError(`${file} does not exist. Check DAEDALUS_REPOS_FILE.`);
-    if (!yaml) return [];
-    const entries = Object.entries(yaml.parse(topLevelSchema, yaml.data, []) ?? {});
-    return entries.map(([alias, value]) => ({ alias, value, file, yaml }));
+    if (!yaml && config.variables.DAEDALUS_REPOS_FILE) {
+      throw new InputError(`${file} does not exist. Check DAEDALUS_REPOS_FILE.`);
+    }
+    return entriesIn(file, yaml);
   });
 }
 
-function parseEntry({ alias, value, file, yaml }: RawEntry, { variables }: Config): RepoEntry | undefined {
+export function parseEntry(
+  { alias, value, file, yaml }: RawEntry,
+  { variables }: Config,
+): RepoEntry | undefined {
   if (/[:@]/.test(alias)) throw yaml.error([alias], 'has a key that is no alias. Write "alias: URL".');
   const written = typeof value === 'string' ? { url: value } : (value ?? {});
   const { url, path, copy, ...settings } = yaml.parse(repoEntrySchema, written, [alias]);

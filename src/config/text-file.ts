@@ -2,7 +2,7 @@ import { readFileSync, statSync } from 'node:fs';
 import { getBOMEncoding } from '@exodus/bytes/encoding-lite.js';
 import { InputError } from '../domain/errors.ts';
 
-const MAX_SETTINGS_BYTES = 1024 * 1024;
+export const MAX_SETTINGS_BYTES = 1024 * 1024;
 
 /** A file that a person wrote, with LF line ends. Undefined if there is none. */
 export function readTextFile(file: string, maxBytes = MAX_SETTINGS_BYTES): string | undefined {
@@ -24,6 +24,21 @@ export function readTextFile(file: string, maxBytes = MAX_SETTINGS_BYTES): strin
   }
   if (text.includes('\0')) throw notText(file);
   return text.replace(/\r\n?/g, '\n');
+}
+
+/** Undefined if there is no such file, or an empty one. The parser's message could quote a key. */
+export function readJsonFile(file: string, maxBytes?: number): unknown {
+  const text = readTextFile(file, maxBytes);
+  if (!text?.trim()) return undefined;
+  try {
+    return JSON.parse(text);
+  } catch (error) {
+    const position = /position (\d+)/.exec((error as Error).message)?.[1];
+    const line = position ? `:${text.slice(0, Number(position)).split('\n').length}` : '';
+    throw new InputError(
+      `${file}${line}: this is not valid JSON. Use straight double quotes, no comments, and no comma before } or ].`,
+    );
+  }
 }
 
 function notText(file: string): InputError {

@@ -36,19 +36,21 @@ const SWITCH = /^(true|false|yes|no|on|off|none)$/i;
 /** Undefined if there is no such file. With a `section`, values under other top-level keys go unchecked. */
 export function readYamlFile(file: string, section?: string): YamlFile | undefined {
   const text = readTextFile(file);
-  if (text === undefined) return undefined;
+  return text === undefined ? undefined : parseYamlFile(file, text, section);
+}
+
+export function parseYaml(text: string, lineCounter?: LineCounter): Document {
+  // Text that is pasted from a web page often has no-break spaces, in its indentation and its commands.
+  const source = text.replaceAll('\u00a0', ' ');
+  return parseDocument(source, { schema: 'failsafe', merge: true, lineCounter, prettyErrors: false });
+}
+
+export function parseYamlFile(file: string, text: string, section?: string): YamlFile {
   const lineCounter = new LineCounter();
   const errorAt = (offset: number | undefined, problem: string): InputError =>
     new InputError(`${file}:${lineCounter.linePos(offset ?? 0).line}: ${problem}`);
 
-  // Text that is pasted from a web page often has no-break spaces, in its indentation and its commands.
-  const source = text.replaceAll('\u00a0', ' ');
-  const document = parseDocument(source, {
-    schema: 'failsafe',
-    merge: true,
-    lineCounter,
-    prettyErrors: false,
-  });
+  const document = parseYaml(text, lineCounter);
   const fault = document.errors[0] ?? document.warnings[0];
   if (fault) {
     const general = `this is not valid YAML. Check the indentation, colons and quotes. ${QUOTE_IT}`;
