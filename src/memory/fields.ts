@@ -1,0 +1,42 @@
+import * as z from 'zod';
+
+// People edit the memory's files by hand, so each field takes what they would plausibly type.
+
+export const idField = z.union([z.string().trim(), z.number().transform(String)]);
+export const textField = z
+  .union([
+    z.string(),
+    z.number().transform(String),
+    z.array(z.string()).transform((lines) => lines.join('\n')),
+  ])
+  .nullish()
+  .transform((text) => text ?? '');
+
+export function listField<T extends z.ZodType>(item: T): z.ZodType<z.output<T>[]> {
+  return z
+    .array(item)
+    .nullish()
+    .transform((items) => items ?? []);
+}
+
+/** `In progress` and `in-progress` are `in_progress`. */
+export function foldStatus(status: string): string {
+  return status
+    .trim()
+    .toLowerCase()
+    .replace(/[\s-]+/g, '_');
+}
+
+/** A status that Daedalus does not know is kept, and counts as open. */
+export function statusField(fallback: string): z.ZodType<string> {
+  return textField.transform((status) => foldStatus(status) || fallback);
+}
+
+export function sameId(one: string, other: string): boolean {
+  return one.trim().toLowerCase() === other.trim().toLowerCase();
+}
+
+/** The local date, as YYYY-MM-DD. */
+export function today(now: Date = new Date()): string {
+  return new Date(now.getTime() - now.getTimezoneOffset() * 60_000).toISOString().slice(0, 10);
+}
