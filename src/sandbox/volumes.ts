@@ -26,7 +26,11 @@ export class Volumes {
 
   /** Copies what `source` holds into an empty volume. Links stay links. */
   fill(volume: string, source: string): Promise<void> {
-    return this.apply(['cp', '-RPp', `${this.path(source)}/.`], volume);
+    return this.fillFrom(volume, this.path(source));
+  }
+
+  fillFrom(volume: string, folder: string): Promise<void> {
+    return this.apply(['cp', '-RPp', `${folder}/.`], volume);
   }
 
   giveTo(volume: string, { uid, gid }: { uid: number; gid: number }): Promise<void> {
