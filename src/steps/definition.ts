@@ -1,16 +1,10 @@
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { parse } from 'yaml';
-import { z } from 'zod';
-import { InputError, messageOf } from '../domain/errors.ts';
-import { mayWrite, type Role } from '../domain/roles.ts';
-import {
-  type Effort,
-  EFFORTS,
-  RUNNER_NAMES,
-  type RunnerName,
-  type RunSettings,
-} from '../domain/run-input.ts';
+import { readTextFile } from '../config/text-file.ts';
+import { type AgentLayer, parseAgentFile } from '../domain/agent-file.ts';
+import { InputError } from '../domain/errors.ts';
+import { mayWrite, ROLES } from '../domain/roles.ts';
+import type { Effort, RunnerName, RunSettings } from '../domain/run-input.ts';
 import { packagePath } from '../package-root.ts';
 import type { RepoFiles } from '../proof/toolchain.ts';
 
@@ -22,45 +16,42 @@ export interface AgentDefinition {
   maxTurns: number;
   writable: boolean;
   env: Record<string, string>;
+  /** The user's own MCP servers that it may use, by name. */
+  mcpServerNames: string[];
   /** The role's prompt, and its standards. */
   systemPrompt: string;
 }
 
+export interface AgentFile {
+  origin: 'built-in' | 'user' | 'repo';
+  file: string;
+  text: string;
+}
+
 export const REPO_AGENTS = '.daedalus/agents';
+/** The folder of `agents/` that holds further definitions. */
+export const MEMORY_AGENTS = 'memory';
 
-const words = z.union([
-  z.array(z.string()),
-  z.string().transform((text) => text.split(/[\s,]+/).filter(Boolean)),
-]);
+const NO_REPO: RepoFiles = { paths: [], read: () => Promise.resolve(undefined) };
+/** A name from the repo must not lead out of the host's folders. */
+const ON_HOST = new RegExp(`^((standards|${MEMORY_AGENTS})/)?[^/]+$`);
+/** For what no layer sets. */
+const DEFAULTS = {
+  model: 'claude-sonnet-5-6',
+  effort: 'high',
+  tools: ['Read', 'Grep', 'Glob', 'Bash', 'Edit', 'Write'],
+  max_turns: 100,
+} satisfies AgentLayer;
 
-const frontMatterSchema = z.strictObject({
-  name: z.string().optional(),
-  description: z.string().optional(),
-  runner: z.enum(RUNNER_NAMES).optional(),
-  model: z.string().optional(),
-  effort: z.enum(EFFORTS).optional(),
-  tools: words.optional(),
-  standards: words.optional(),
-  max_turns: z.int().positive().optional(),
-  write: z.boolean().optional(),
-  /** Values are taken as they stand, so no file can name a variable of the host. */
-  env: z.record(z.string().regex(/^\w+$/), z.coerce.string()).optional(),
-});
-
-type Layer = z.infer<typeof frontMatterSchema> & { prompt?: string };
-
-function parseLayer(file: string, text: string): Layer {
-  const clean = text.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n');
-  const [, frontMatter = '', body = clean] =
-    /^\s*---[ \t]*\n((?:.*\n)*?)---[ \t]*(?:\n|$)([^]*)/.exec(clean) ?? [];
-  try {
-    const fields = frontMatterSchema.parse(parse(frontMatter) ?? {});
-    return body.trim() ? { ...fields, prompt: body.trim() } : fields;
-  } catch (error) {
+function unattendedLayer({ origin, file, text }: AgentFile): AgentLayer {
+  const layer = parseAgentFile(file, text);
+  if (origin === 'repo' && layer.mcp_servers)
+    throw new InputError(`${file}: a repo cannot name MCP servers. Put mcp_servers in your own agent file.`);
+  if (layer.permissions)
     throw new InputError(
-      `${file}: ${error instanceof z.ZodError ? z.prettifyError(error) : messageOf(error)}`,
+      `${file}: permissions apply only to \`daedalus open\`. Limit this agent with tools.`,
     );
-  }
+  return layer;
 }
 
 /** Agent files in their layers: built in, then the user's, then the repo's at the base commit. */
@@ -69,28 +60,53 @@ export class AgentFiles {
 
   constructor(
     configDir: string,
-    private readonly repo: RepoFiles,
+    private readonly repo: RepoFiles = NO_REPO,
   ) {
     this.userDir = join(configDir, 'agents');
   }
 
-  async definition(role: Role, settings: RunSettings): Promise<AgentDefinition> {
-    const [builtIn, ...custom] = (await this.layers(`${role}.md`)).map(({ file, text }) =>
-      parseLayer(file, text),
-    );
-    const own = Object.assign({}, ...custom) as Layer;
-    const merged = { ...builtIn, ...own };
-    const override = settings.agents[role];
+  /** `name` is a role, `memory/<name>`, or any other that has a file. */
+  async definition(
+    name: string,
+    settings: Pick<RunSettings, 'agents' | 'model' | 'runner'>,
+  ): Promise<AgentDefinition> {
+    const files = await this.layers(`${name}.md`);
+    if (files.length === 0)
+      throw new InputError(`There is no agent ${name}. \`daedalus agents list\` shows them.`);
+    const layers = files.map(unattendedLayer);
+    const builtIn = files[0]!.origin === 'built-in' ? layers[0] : undefined;
+    const own = Object.assign({}, ...layers.slice(builtIn ? 1 : 0)) as AgentLayer;
+    const merged = { ...DEFAULTS, ...builtIn, ...own };
+    const override = settings.agents[name];
+    const role = ROLES.find((each) => each === name);
+    const granted = role ? mayWrite(role) : files[0]!.origin !== 'repo' && layers[0]!.write === true;
     return {
       runner: override?.runner ?? own.runner ?? settings.runner ?? 'claude',
-      model: override?.model ?? own.model ?? settings.model ?? merged.model!,
-      effort: override?.effort ?? merged.effort!,
-      tools: merged.tools!,
-      maxTurns: merged.max_turns!,
-      writable: mayWrite(role) && merged.write !== false,
+      model: override?.model ?? own.model ?? settings.model ?? merged.model,
+      effort: override?.effort ?? merged.effort,
+      tools: merged.tools,
+      maxTurns: merged.max_turns,
+      writable: granted && merged.write !== false,
       env: merged.env ?? {},
-      systemPrompt: [merged.prompt, ...(await this.standards(merged.standards ?? []))].join('\n\n'),
+      mcpServerNames: merged.mcp_servers ?? [],
+      systemPrompt: await this.prompt(merged),
     };
+  }
+
+  async prompt({ prompt, standards = [] }: AgentLayer): Promise<string> {
+    return [prompt, ...(await this.standards(standards))].filter(Boolean).join('\n\n');
+  }
+
+  /** The files of this name, lowest layer first. */
+  async layers(name: string): Promise<AgentFile[]> {
+    const inRepo = `${REPO_AGENTS}/${name}`;
+    const onHost = (origin: AgentFile['origin'], file: string): Partial<AgentFile> =>
+      ON_HOST.test(name) ? { origin, file, text: readTextFile(file) } : {};
+    return [
+      onHost('built-in', packagePath(`agents/${name}`)),
+      onHost('user', join(this.userDir, name)),
+      { origin: 'repo', file: inRepo, text: await this.repo.read(inRepo) },
+    ].filter((layer): layer is AgentFile => layer.text !== undefined);
   }
 
   /** A standard that the user or the repo adds goes to every role that reads any. */
@@ -110,20 +126,5 @@ export class AgentFiles {
         return top.text.trim();
       }),
     );
-  }
-
-  private async layers(name: string): Promise<{ file: string; text: string }[]> {
-    const file = `${REPO_AGENTS}/${name}`;
-    const text = await this.repo.read(file);
-    // A name from the repo must not lead out of the host's folders.
-    const onHost = /^(standards\/)?[^/]+$/.test(name)
-      ? [packagePath(`agents/${name}`), join(this.userDir, name)]
-      : [];
-    return [
-      ...onHost
-        .filter((path) => existsSync(path))
-        .map((path) => ({ file: path, text: readFileSync(path, 'utf8') })),
-      ...(text === undefined ? [] : [{ file, text }]),
-    ];
   }
 }

@@ -1,0 +1,83 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Config } from '../config/config.ts';
+import { readJsonTextFile } from '../config/json-text-file.ts';
+import { likelyName } from '../config/spelling.ts';
+import { readTextFile } from '../config/text-file.ts';
+import { type AgentLayer, parseAgentFile, parsePersonaJson } from '../domain/agent-file.ts';
+import { InputError } from '../domain/errors.ts';
+import { packagePath } from '../package-root.ts';
+import { namesIn } from '../util/folder-names.ts';
+import { AgentFiles, MEMORY_AGENTS } from './definition.ts';
+
+type Folders = Pick<Config, 'configDir' | 'dataDir'>;
+
+export interface PersonaFile {
+  /** A `persona` is in the data folder, where no pipeline role looks. */
+  origin: 'built-in' | 'user' | 'persona';
+  file: string;
+}
+
+/** An agent definition as a person opens it. What its files leave out is the runner's to choose. */
+export interface Persona extends Omit<AgentLayer, 'standards'> {
+  name: string;
+  /** With its standards. Empty if it has none. */
+  prompt: string;
+  env: Record<string, string>;
+  /** Lowest layer first. */
+  files: PersonaFile[];
+}
+
+export function personaFolders({ configDir, dataDir }: Folders): Record<PersonaFile['origin'], string> {
+  return {
+    'built-in': packagePath('agents'),
+    user: join(configDir, 'agents'),
+    persona: join(dataDir, 'personas'),
+  };
+}
+
+/** The files of each definition, by its name, lowest layer first. */
+export function personaFiles(config: Folders): Map<string, PersonaFile[]> {
+  const found = new Map<string, PersonaFile[]>();
+  for (const [origin, folder] of Object.entries(personaFolders(config)) as [
+    PersonaFile['origin'],
+    string,
+  ][]) {
+    const memory = namesIn(join(folder, MEMORY_AGENTS)).map((name) => `${MEMORY_AGENTS}/${name}`);
+    for (const path of [...namesIn(folder), ...memory]) {
+      const name = (origin === 'persona' ? /^(.+)\.(md|json)$/ : /^(.+)\.md$/).exec(path)?.[1];
+      const file = join(folder, path);
+      if (name && name !== 'README' && existsSync(file))
+        found.set(name, [...(found.get(name) ?? []), { origin, file }]);
+    }
+  }
+  return found;
+}
+
+export function noSuchAgent(name: string, known: Iterable<string>): InputError {
+  const likely = likelyName(name, [...known]);
+  const advice = likely ? `Did you mean ${likely}?` : '`daedalus agents list` shows them.';
+  return new InputError(`There is no agent or persona ${name}. ${advice}`);
+}
+
+function readLayer({ file }: PersonaFile): AgentLayer {
+  return file.endsWith('.json')
+    ? parsePersonaJson(file, readJsonTextFile(file) ?? {})
+    : parseAgentFile(file, readTextFile(file) ?? '');
+}
+
+/** No file of the project is read, since its agent can write there. */
+export async function findPersona(
+  config: Folders,
+  name: string,
+  known = personaFiles(config),
+): Promise<Persona> {
+  const all = known.get(name);
+  if (!all) throw noSuchAgent(name, known.keys());
+  // A persona that only shares its name with a role takes nothing from it.
+  const apart = all.filter(({ origin }) => origin === 'persona');
+  const files = apart.length > 0 ? apart : all;
+  const { standards, ...fields } = Object.assign({}, ...files.map(readLayer)) as AgentLayer;
+  const prompt = await new AgentFiles(config.configDir).prompt({ ...fields, standards });
+  return { ...fields, name, prompt, env: fields.env ?? {}, files };
+}
