@@ -15,6 +15,7 @@ FROM ${BASE_IMAGE}
 COPY --from=build /app /app
 RUN ln -s /app/bin/daedalus.js /usr/local/bin/daedalus
 ENV DAEDALUS_API_ADDRESS=0.0.0.0:7240 DAEDALUS_SANDBOX=docker DAEDALUS_DATA_DIR=/var/lib/daedalus DAEDALUS_CONFIG_DIR=/etc/daedalus
+ENV MALLOC_ARENA_MAX=2 MALLOC_MMAP_THRESHOLD_=131072
 EXPOSE 7240
 HEALTHCHECK --interval=15s CMD node -e "fetch('http://127.0.0.1:' + process.env.DAEDALUS_API_ADDRESS.split(':').pop() + '/health').then(({ ok }) => process.exit(ok ? 0 : 1))"
 ENTRYPOINT ["daedalus"]

@@ -21,6 +21,9 @@ export interface ServiceInfo {
 
 type Starter = Pick<Session, 'config' | 'environment' | 'report'>;
 
+/** Otherwise glibc keeps each thread's peak for good. It reads these only when a process starts. */
+const FRUGAL_MALLOC = { MALLOC_ARENA_MAX: '2', MALLOC_MMAP_THRESHOLD_: '131072' };
+
 export function workerLog({ logDir }: Config): string {
   return join(logDir, 'worker.log');
 }
@@ -31,7 +34,7 @@ function startBackgroundWorker({ config, environment }: Starter): Promise<Worker
     name: 'The worker',
     // Node itself would take an --env-file that stands before the `--`.
     argv: [process.execPath, '--', packagePath('bin/daedalus.js'), 'worker', '--background', ...envFile],
-    env: { ...environment, ...absolutePaths(config) },
+    env: { ...FRUGAL_MALLOC, ...environment, ...absolutePaths(config) },
     logFile: workerLog(config),
     ready: () => runningWorker(config),
   });

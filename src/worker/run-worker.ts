@@ -206,6 +206,8 @@ export function startWorker(settings: WorkerSettings): Promise<RunningWorker> {
     // Left to itself, V8 lets garbage grow to several times what is alive.
     setFlagsFromString('--heap-growing-percent=30');
     setFlagsFromString('--max-semi-space-size=4');
+    // And it keeps pages that are half empty, so the process would creep up over the days.
+    setFlagsFromString('--compact-on-every-full-gc');
     process.title = workerTitle(hostId(config));
     return start(config, settings);
   });
