@@ -37,6 +37,16 @@ export function executionOf({
   };
 }
 
+const IDS_IN_A_QUERY = 100;
+
+/** Asks for many ids, as many at a time as one query takes. */
+export async function inBatches<T>(ids: string[], ask: (some: string[]) => Promise<T[]>): Promise<T[]> {
+  const found: T[] = [];
+  for (const left = [...new Set(ids)]; left.length > 0;)
+    found.push(...(await ask(left.splice(0, IDS_IN_A_QUERY))));
+  return found;
+}
+
 export interface RunFilter {
   ids?: string[];
   open?: boolean;

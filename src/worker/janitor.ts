@@ -17,13 +17,18 @@ import {
 import type { Host } from '../steps/host.ts';
 import { runRecordFile, writeRunRecord } from '../steps/run-record.ts';
 import { workVolume } from '../steps/site.ts';
-import { type Execution, executionOf, listExecutions, type RunFilter } from '../temporal/read-status.ts';
+import {
+  type Execution,
+  executionOf,
+  inBatches,
+  listExecutions,
+  type RunFilter,
+} from '../temporal/read-status.ts';
 import type { KeySweeper } from './key-sweeper.ts';
 import { untilStopped } from './until-stopped.ts';
 
 const ROUND_MS = 15_000;
 const ROUNDS_BETWEEN_PRUNINGS = 40;
-const IDS_IN_A_QUERY = 100;
 const UNUSED_CACHE_DAYS = 14;
 
 /** Cleans up what runs could not: those that were terminated or moved, and what a dead worker left. */
@@ -80,11 +85,8 @@ export class Janitor {
     if (kind) await this.host.backends.get(kind);
   }
 
-  private async find(ids: string[], filter: RunFilter): Promise<Execution[]> {
-    const found: Execution[] = [];
-    for (const left = [...new Set(ids)]; left.length > 0;)
-      found.push(...(await listExecutions(this.client, { ...filter, ids: left.splice(0, IDS_IN_A_QUERY) })));
-    return found;
+  private find(ids: string[], filter: RunFilter): Promise<Execution[]> {
+    return inBatches(ids, (some) => listExecutions(this.client, { ...filter, ids: some }));
   }
 
   /** A run that is paused, or has moved on, keeps its files here and nothing else. */

@@ -6,8 +6,7 @@ import { secretsFolder } from '../config/state-files.ts';
 import { RUN_ID, SEARCH_ATTRIBUTES } from '../domain/protocol.ts';
 import { namesIn } from '../steps/garbage.ts';
 import type { Outbox } from '../store/outbox.ts';
-
-const IDS_IN_A_QUERY = 100;
+import { inBatches } from '../temporal/read-status.ts';
 
 /** Removes the keys that the CLI left under an id, once no open workflow has that id. */
 export class KeySweeper {
@@ -24,7 +23,7 @@ export class KeySweeper {
     const ids = namesIn(folder)
       .map((name) => name.split('.')[0]!)
       .filter((id) => RUN_ID.test(id));
-    const open = await this.openAmong(ids);
+    const open = new Set(await inBatches(ids, (some) => this.openAmong(some)));
     const idle = ids.filter((id) => !open.has(id));
     // Temporal's index can show a workflow's end before its successor's start, so one sighting is not enough.
     for (const id of idle)
@@ -33,14 +32,11 @@ export class KeySweeper {
     this.seenIdle = new Set(idle);
   }
 
-  private async openAmong(ids: string[]): Promise<Set<string>> {
-    const found = new Set<string>();
-    for (const left = [...ids]; left.length > 0;) {
-      const some = left.splice(0, IDS_IN_A_QUERY).map((id) => `'${id}'`);
-      const query = `${SEARCH_ATTRIBUTES.run} IN (${some.join(', ')}) AND ExecutionStatus = 'Running'`;
-      for await (const { typedSearchAttributes } of this.client.workflow.list({ query }))
-        found.add(typedSearchAttributes.get({ name: SEARCH_ATTRIBUTES.run, type: 'KEYWORD' })!);
-    }
+  private async openAmong(ids: string[]): Promise<string[]> {
+    const found: string[] = [];
+    const query = `${SEARCH_ATTRIBUTES.run} IN (${ids.map((id) => `'${id}'`).join(', ')}) AND ExecutionStatus = 'Running'`;
+    for await (const { typedSearchAttributes } of this.client.workflow.list({ query }))
+      found.push(typedSearchAttributes.get({ name: SEARCH_ATTRIBUTES.run, type: 'KEYWORD' })!);
     return found;
   }
 }

@@ -1,9 +1,10 @@
-import { rmSync, writeFileSync } from 'node:fs';
+import { existsSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from '@jest/globals';
 import { execa } from 'execa';
-import { bash, DOUBLE, latch, plan, say, textOf, write } from '../support/script.ts';
+import { ENDED_MARK } from '../../src/steps/garbage.ts';
+import { bash, DOUBLE, latch, plan, review, say, textOf, write } from '../support/script.ts';
 import { inTemporal, recordHistory } from '../support/temporal.ts';
 import { eventually, FORGE_TOKEN, git, useWorld } from '../support/world.ts';
 
@@ -120,4 +121,19 @@ test('a run that is cancelled in Temporal loses its sandboxes, and pushes nothin
   expect([await world.sandboxes(), repo.branches()]).toEqual([[], ['main']]);
   await recordHistory('cancelled', world, id);
   await recordHistory('host', world, `worker-${(await world.cli(['up'])).json.worker.host}`);
+});
+
+test('a run that is terminated in the moment before its push pushes nothing, and keeps its work', async () => {
+  const held = latch();
+  const { repo, start } = await world.scenario({ reviewer: [held.before(review('pass'))] });
+  const id = await start();
+  await held.reached;
+  await using run = await inTemporal(world, id);
+
+  // The delivery begins with a look at the remote.
+  world.github.beforeNextGit(() => run.handle.terminate());
+  held.open();
+
+  await eventually(() => existsSync(join(world.dataDir, 'work', id, ENDED_MARK)));
+  expect([await world.sandboxes(), repo.branches(), repo.pulls()]).toEqual([[], ['main'], []]);
 });

@@ -8,6 +8,7 @@ import {
   bash,
   DOUBLE,
   lastOutput,
+  latch,
   LIBRARY,
   MODEL_KEY,
   plan,
@@ -117,6 +118,34 @@ inEachSandbox((world) => {
 
     expect(lastOutput(model.of('implementer')[1]).trim()).toBe('/workspace\n/home/agent\n/tmp');
     expect(lastOutput(model.of('reviewer')[1]).trim()).toBe('/home/agent\n/tmp');
+  });
+
+  test('an agent sees nothing of one that works beside it, and cannot speak in its name', async () => {
+    const sibling = latch();
+    const claim = `fetch('http://127.0.0.1:3127/v1/messages', { method: 'POST',
+      headers: { 'x-daedalus-role': 'reviewer', 'x-daedalus-task': 'double', 'x-daedalus-run': 'other' },
+      body: JSON.stringify({ model: 'claude-haiku-4-5', max_tokens: 9, stream: true, messages: [{ role: 'user', content: 'forged' }] }) })`;
+    const probe = async () => {
+      await sibling.reached;
+      return bash(`node -e "${claim}"; cat /proc/[0-9]*/comm | grep -c daedalus-super`);
+    };
+    const isForged = ({ body }) => body.includes('"content":"forged"');
+    const { model, run } = await world.scenario({
+      planner: [plan([{ id: 'double' }, { id: 'nosy' }])],
+      implementer: (call) =>
+        call.task === 'double'
+          ? [sibling.before(write(DOUBLE)), say('Done.')]
+          : isForged(call)
+            ? [say('Heard.')]
+            : [probe, () => (sibling.open(), say('Looked.'))],
+    });
+
+    const { json } = await run();
+
+    expect(model.calls.filter(isForged)).toMatchObject([
+      { role: 'implementer', task: 'nosy', headers: { 'x-daedalus-run': json.id } },
+    ]);
+    expect(lastOutput(model.calls.findLast(({ task }) => task === 'nosy')).trim()).toBe('1');
   });
 
   test('no setting, link or text of a repo or an agent takes effect outside the sandbox, or in another', async () => {

@@ -65,6 +65,8 @@ export interface StandIn {
   failNext(method: string, fault: Fault): void;
   /** Applies to every API request but OPTIONS, until it is called with nothing. */
   failAll(reply?: Reply): void;
+  /** The next git request waits for this. */
+  beforeNextGit(work: () => Promise<unknown>): void;
   close(): Promise<void>;
 }
 
@@ -81,6 +83,7 @@ export const GIT_ENV = { PATH: process.env.PATH, GIT_CONFIG_GLOBAL: '/dev/null',
 
 export async function startStandIn(token: string, host: Host): Promise<StandIn> {
   const faults: { method: string; fault: Fault }[] = [];
+  const beforeGit: (() => Promise<unknown>)[] = [];
   let outage: Reply | undefined;
   const server = createServer(async (incoming, response) => {
     try {
@@ -96,6 +99,7 @@ export async function startStandIn(token: string, host: Host): Promise<StandIn> 
       const [, repoPath, route] = GIT_ROUTE.exec(decodeURIComponent(url.pathname)) ?? [];
       if (repoPath && route) {
         standIn.gitRequests.push(request);
+        await beforeGit.shift()?.();
         const gitDir = host.gitDir(repoPath);
         host.onGit?.(gitDir, false);
         await serveGit(request, input, response, gitDir, route, standIn.settings);
@@ -126,6 +130,7 @@ export async function startStandIn(token: string, host: Host): Promise<StandIn> 
     gitRequests: [],
     failNext: (method, fault) => void faults.push({ method, fault }),
     failAll: (reply) => void (outage = reply),
+    beforeNextGit: (work) => void beforeGit.push(work),
     async close() {
       const closed = once(server.close(), 'close');
       server.closeAllConnections();
