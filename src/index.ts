@@ -9,6 +9,14 @@ export {
   startBatch,
   type StartedBatch,
 } from './client/batch.ts';
+export {
+  type AriadneStatus,
+  type EdictState,
+  getAriadneStatus,
+  processEdicts,
+  type ProcessRequest,
+} from './client/ariadne-edicts.ts';
+export { decideWaiting, listWaiting, showWaiting, type WaitingItem } from './client/ariadne.ts';
 export { type CheckResult, checkSetup } from './client/check.ts';
 export { abandon, answer, type Decision, moveElsewhere, steer } from './client/control.ts';
 export { type CostReport, getCost } from './client/cost.ts';

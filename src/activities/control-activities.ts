@@ -1,7 +1,7 @@
 import { writeFile } from 'node:fs/promises';
 import type { EventBody } from '../domain/events.ts';
 import type { Plan } from '../domain/plan.ts';
-import type { RunInput } from '../domain/run-input.ts';
+import type { Intent, RunInput } from '../domain/run-input.ts';
 import type { Spend } from '../domain/spend.ts';
 import type { RunStatus } from '../domain/status.ts';
 import { someOf } from '../domain/text.ts';
@@ -11,6 +11,7 @@ import { arrive, type Luggage } from '../steps/arrive.ts';
 import { type CandidateRequest, makeCandidate } from '../steps/candidate.ts';
 import { clearSite } from '../steps/clear-site.ts';
 import { deliver, type Delivery, type DeliveryRequest } from '../steps/deliver.ts';
+import { checkEdict, type EdictNews } from '../steps/edicts.ts';
 import { FEEDBACK, gatherFeedback, isApproved, postAnswers } from '../steps/feedback.ts';
 import type { Host } from '../steps/host.ts';
 import { integrate, type Integration, settleConflict } from '../steps/integrate.ts';
@@ -55,6 +56,7 @@ export interface ControlActivities {
     step: string,
     work: string,
   ): Promise<Integration & { branch: string; prepared: Prepared }>;
+  checkEdict(run: string, known: Intent): Promise<EdictNews>;
   ensurePlanSaved(run: string, step: string, plan: Plan): Promise<void>;
   ensureIntegrated(run: string, step: string, head: string, commit: string): Promise<Integration>;
   ensureConflictSettled(
@@ -124,6 +126,8 @@ export function controlActivities(host: Host): ControlActivities {
         ...(await mergeRemote(site, step, work, signal)),
         prepared: await preparedOf(await host.sites.open(run)),
       })),
+
+    checkEdict: (run, known) => onSite(run, (site, signal) => checkEdict(site, known, signal)),
 
     ensurePlanSaved: (run, step, plan) =>
       onSite(run, (site) => {

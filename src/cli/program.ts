@@ -1,6 +1,7 @@
 import { Command } from 'commander';
 import { packagePath } from '../package-root.ts';
 import { readJson } from '../util/json-file.ts';
+import { addAriadneCommands } from './tree/ariadne.ts';
 import { addRunCommands } from './tree/runs.ts';
 import { addServiceCommands } from './tree/service.ts';
 
@@ -15,6 +16,7 @@ export function buildProgram(): Command {
     .exitOverride();
 
   addRunCommands(program);
+  addAriadneCommands(program);
   addServiceCommands(program);
   return program;
 }

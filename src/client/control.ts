@@ -14,7 +14,7 @@ import {
 import { redact } from '../domain/redact.ts';
 import type { Action, InboxItem } from '../domain/status.ts';
 import { NO_ROOM_FOR_STEERING, steeringRoom } from '../domain/steering.ts';
-import { usd } from '../domain/text.ts';
+import { oneLine, usd } from '../domain/text.ts';
 import { readPlanFile } from './plan-file.ts';
 import { ensureEmbeddedService } from './service.ts';
 import type { Session } from './session.ts';
@@ -23,6 +23,8 @@ import { describe, listWorkers, locate, type Located, type RunReport } from './s
 export interface Decision {
   action: Action;
   text?: string;
+  /** Who decides, for the run's log. */
+  by?: string;
   budgetUsd?: number;
   /** A file with the plan to use in place of the one that waits. */
   plan?: string;
@@ -185,6 +187,7 @@ export async function answer(session: Session, id: string, decision: Decision): 
       item: item.id,
       action,
       text,
+      by: decision.by && oneLine(decision.by, 100),
       budgetUsd,
       dailyBudgetUsd: config.dailyBudgetUsd,
       ...edited,

@@ -8,17 +8,19 @@ import { checkTicket } from '../domain/ticket-gate.ts';
 import { type IssueAddress, parseIssueAddress } from '../domain/ticket-issue.ts';
 import { MAX_TICKET_BYTES, parseTicket, type Ticket, titleOf } from '../domain/ticket.ts';
 import { remoteKey } from '../forges/remote-url.ts';
-import { nameTicket } from '../steps/name-ticket.ts';
+import { nameEdict, nameTicket } from '../steps/name-ticket.ts';
 import { findTicket, NoSuchTicket } from './find-ticket.ts';
 import { refuseCredentials, refuseKeysIn } from './refuse-credentials.ts';
 import type { RepoName } from './resolve-repo.ts';
-import { checkLocalRepo, resolveTarget, type TargetRequest } from './run-target.ts';
+import { checkLocalRepo, resolveTarget, type Target, type TargetRequest } from './run-target.ts';
 import { SEED_BRANCH, seedRepo } from './seed-repo.ts';
 
 export interface RunRequest extends TargetRequest {
   goal?: string;
   /** A file, a ticket's id, or an issue. */
   ticket?: string;
+  /** The number of an accepted edict. */
+  edict?: string | number;
   ticketsDir?: string;
   force?: boolean;
 }
@@ -54,12 +56,15 @@ export async function resolveRun(config: Config, request: RunRequest, id: string
   const { ticket, issue } = lookUp(config, request);
   const target = await resolveTarget(config, request, id, ticket ? repoOfTicket(ticket) : repoOfIssue(issue));
   const { found, repo, secrets, allSecrets } = target;
+  const edict = request.edict === undefined ? undefined : await lookUpEdict(config, target, request.edict);
   const intent = issue
     ? await (await import('./find-issue.ts')).findIssue(target, issue, { ...request, missed: issue.missed })
-    : (ticket?.intent ?? goalIntent(request.goal ?? (found ? '' : DEFAULT_GOAL), id));
-  const named = (ticket ?? issue) && nameTicket(found ? remoteKey(repo.url) : repo.name, intent);
-  const input = { id, intent, repo, settings: target.settings(defaultAgentBranch(named?.slug ?? 'run', id)) };
-  if (!issue) refuseKeysIn(intent.goal, allSecrets, ticket?.file ?? 'The goal');
+    : ((edict ?? ticket)?.intent ?? goalIntent(request.goal ?? (found ? '' : DEFAULT_GOAL), id));
+  const repoKey = found ? remoteKey(repo.url) : repo.name;
+  const named = edict ? nameEdict(repoKey, intent) : (ticket ?? issue) && nameTicket(repoKey, intent);
+  const settings = target.settings(defaultAgentBranch(named?.slug ?? 'run', id));
+  const input = { id, intent, repo, settings, ...(edict && { options: { edict: edict.number } }) };
+  if (!issue) refuseKeysIn(intent.goal, allSecrets, ticket?.file ?? (edict ? 'The edict' : 'The goal'));
   refuseCredentials(input, allSecrets);
 
   const repoNotes = found ? await checkLocalRepo(found, input) : await prepareSandbox(config, input);
@@ -71,8 +76,19 @@ export async function resolveRun(config: Config, request: RunRequest, id: string
   };
 }
 
+async function lookUpEdict(
+  config: Config,
+  target: Target,
+  typed: string | number,
+): Promise<{ number: number; intent: Intent }> {
+  const { chooseEdict, fetchEdicts } = await import('./run-request-edict.ts');
+  return chooseEdict(await fetchEdicts(config, target), typed);
+}
+
 function lookUp(config: Config, request: RunRequest): { ticket?: GatedTicket; issue?: WantedIssue } {
   const wanted = request.ticket?.trim();
+  if (request.edict !== undefined && (wanted !== undefined || request.goal?.trim()))
+    throw new InputError('An edict is the whole request, so give no goal or ticket with it.');
   if (wanted === undefined) return {};
   if (request.goal?.trim()) throw new InputError('Give a goal or a ticket, not both.');
   if (wanted === '') throw new InputError("The ticket is blank. Give a ticket's id or file, or an issue.");

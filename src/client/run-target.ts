@@ -22,6 +22,8 @@ export interface TargetRequest {
   baseBranch?: string;
   agentBranch?: string;
   budgetUsd?: number;
+  /** Workers and judges get the models that the `ariadne` settings name. */
+  casts?: boolean;
   cwd: string;
 }
 
@@ -63,6 +65,7 @@ export async function resolveTarget(
     repo,
     settings: (defaultAgentBranch) => ({
       ...toRunSettings(merged, config, defaultAgentBranch),
+      clones: [...new Set([clone, found?.local?.root].filter((path) => path !== undefined))],
       ...(clone && paths.length > 0 && { copy: { clone, paths } }),
     }),
     secrets: inUrl ? { ...config.secrets, remotes: { [repo.url]: inUrl } } : config.secrets,

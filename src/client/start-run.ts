@@ -5,8 +5,10 @@ import { refreshRunSecrets, runningWorker, secretsFolder } from '../config/state
 import { InputError } from '../domain/errors.ts';
 import { PIPELINE_WORKFLOW, SHARED_QUEUE } from '../domain/protocol.ts';
 import type { RunInput } from '../domain/run-input.ts';
+import { defaultAgentBranch } from '../domain/run-template.ts';
 import { NO_MODEL_KEY, type Secrets } from '../domain/secrets.ts';
 import { newRunId, startOptionsOf } from '../domain/start-options.ts';
+import { oneLine } from '../domain/text.ts';
 import { executionOf } from '../temporal/read-status.ts';
 import { isEmbedded } from '../temporal/server-info.ts';
 import type { pipelineWorkflow } from '../workflows/index.ts';
@@ -19,6 +21,12 @@ import type { Located } from './status.ts';
 export interface StartRequest extends RunRequest {
   approvePlan?: boolean;
   approveDiff?: boolean;
+  /** A change of medium or high risk waits for approval. */
+  approveRisky?: boolean;
+  /** Who approved `plan`. */
+  approvedBy?: string;
+  /** It is started beside others, so it gets a branch of its own and leaves the version alone. */
+  beside?: boolean;
   /** A file with a plan that a person wrote. */
   plan?: string;
   /** An existing branch to build on. */
@@ -78,22 +86,36 @@ export function takeKeysBack({ config }: Session, id: string): Promise<void> {
 /** Checks the request, starts the service if it is the embedded one, and starts the run. */
 export async function startRun(session: Session, request: StartRequest): Promise<StartedRun> {
   const { config } = session;
-  const { approvePlan, approveDiff, continueBranch } = request;
+  const { approvePlan, approveDiff, approveRisky, continueBranch } = request;
   if (continueBranch && request.agentBranch)
     throw new InputError('Give --continue or --agent-branch, not both.');
   const written =
     request.plan === undefined ? undefined : readPlanFile(request.plan, request.cwd, config.secrets);
-  const goal = request.goal ?? (request.ticket === undefined ? written?.plan.goal : undefined);
+  const goal =
+    request.goal ?? ((request.ticket ?? request.edict) === undefined ? written?.plan.goal : undefined);
+  const casts = request.casts ?? (request.edict ?? written) !== undefined;
+  const approvedBy = request.approvedBy && oneLine(request.approvedBy, 100);
   const id = newRunId();
   const resolved = await resolveRun(
     config,
-    { ...request, goal, agentBranch: continueBranch ?? request.agentBranch },
+    { ...request, goal, casts, agentBranch: continueBranch ?? request.agentBranch },
     id,
   );
   const input = {
     ...resolved.input,
-    options: { approvePlan, approveDiff, continues: Boolean(continueBranch), ...written },
+    options: {
+      ...resolved.input.options,
+      ...{ approvePlan, approveDiff, approveRisky, approvedBy },
+      continues: Boolean(continueBranch),
+      ...written,
+    },
   };
+  if (request.beside)
+    input.settings = {
+      ...input.settings,
+      agentBranch: defaultAgentBranch(input.intent.ref, id),
+      bumpVersion: false,
+    };
   return launch(session, { ...resolved, input }, PIPELINE_WORKFLOW);
 }
 

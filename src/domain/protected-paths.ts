@@ -14,6 +14,7 @@ const ALWAYS = [
   'Jenkinsfile*',
   'CODEOWNERS',
   '.daedalus/agents',
+  'docs/edicts',
 ];
 
 /** Patterns read as in `.gitignore`: one without a slash matches at any depth, and a folder covers what is in it. */

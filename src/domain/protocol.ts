@@ -9,6 +9,8 @@ export const SHARED_QUEUE = 'agent-tasks';
 export const ADMISSION_QUEUE = 'daedalus-admission';
 export const PIPELINE_WORKFLOW = 'pipelineWorkflow';
 export const REVIEW_WORKFLOW = 'reviewWorkflow';
+/** The workflows that are runs: each takes a `RunInput`, and has a status, a log and a budget. */
+export const RUN_WORKFLOWS = [PIPELINE_WORKFLOW, REVIEW_WORKFLOW];
 export const FOLLOW_UP_WORKFLOW = 'followUpWorkflow';
 export const FOLLOW_UP_MEMO = 'follow_up';
 export const HOST_WORKFLOW = 'hostWorkflow';
@@ -66,6 +68,8 @@ export interface Answer {
   action: Action;
   /** Reaches the agents as steering. */
   text?: string;
+  /** Who answered, for the log. */
+  by?: string;
   budgetUsd?: number;
   dailyBudgetUsd?: number;
   /** Takes the place of the plan that waits for approval. */

@@ -71,6 +71,8 @@ export interface RunSettings {
   submodules: boolean;
   /** Ignored files and folders of a clone, for every workspace. The run's host reads them. */
   copy?: { clone: string; paths: string[] };
+  /** The user's own clones, where the memory and the dissents that are not committed lie. The registered one comes first. */
+  clones?: string[];
   protectedPaths: string[];
   changelog: boolean;
   /** False: the changelog's entry goes under Unreleased, and no version changes. */
@@ -102,6 +104,12 @@ export interface RunInput {
 export interface RunOptions {
   approvePlan?: boolean;
   approveDiff?: boolean;
+  /** A change of medium or high risk waits for approval. */
+  approveRisky?: boolean;
+  /** Who approved `plan`. */
+  approvedBy?: string;
+  /** The number of the edict that the run builds. */
+  edict?: number;
   /** `agentBranch` exists, and the run builds on it. */
   continues?: boolean;
   /** The pull request whose branch is this run's base. Once it is merged, this run's takes over its base. */

@@ -83,13 +83,25 @@ export class Remote {
   }
 
   /** Returns the branch's tip. With `expected` already in the mirror, nothing is fetched. */
-  async fetch(branch: string, expected?: string): Promise<string> {
+  async fetch(branch: string, expected?: string, options: string[] = []): Promise<string> {
     const ref = `refs/remotes/origin/${branch}`;
     const tip = (): Promise<string> =>
       this.mirror.git(['rev-parse', '--quiet', '--verify', ref], { accept: [1] });
     if (expected && expected === (await tip())) return expected;
-    await this.run('fetch', ['fetch', ...FETCH_OPTIONS, '--', this.url, `+refs/heads/${branch}:${ref}`]);
+    await this.run('fetch', [
+      'fetch',
+      ...FETCH_OPTIONS,
+      ...options,
+      '--',
+      this.url,
+      `+refs/heads/${branch}:${ref}`,
+    ]);
     return tip();
+  }
+
+  /** Fetches a commit that need be on no branch, which is kept as `into`. */
+  async fetchCommit(commit: string, into: string): Promise<void> {
+    await this.run('fetch', ['fetch', ...FETCH_OPTIONS, '--', this.url, `+${commit}:${into}`]);
   }
 
   /** Fetches a pull request, which is kept as `into`, and its base branch. Returns that branch's tip. */

@@ -5,6 +5,7 @@ import type { Edit } from '../git/mirror.ts';
 import { Snapshot } from '../git/snapshot.ts';
 import { maskSecrets, scanCommits } from '../proof/secret-scan.ts';
 import { findChangelog, releaseEdits } from '../release/changelog.ts';
+import { doneEdict, withEdictDone } from './edicts.ts';
 import type { CandidateRecord } from './records.ts';
 import type { Site } from './site.ts';
 
@@ -65,9 +66,10 @@ async function withChangelog(site: Site, request: CandidateRequest, work: string
 export async function makeCandidate(site: Site, request: CandidateRequest): Promise<CandidateRecord> {
   const startedAt = new Date().toISOString();
   const { work, secrets } = await withoutBuriedSecrets(site, request);
-  const commit = await withChangelog(site, request, work);
+  const [logged, edict] = await Promise.all([withChangelog(site, request, work), doneEdict(site)]);
+  const commit = edict ? await withEdictDone(site, request.step, logged, edict) : logged;
   const { start, input } = site.context;
-  const changed = await site.mirror.changedFiles(start, commit);
+  const changed = (await site.mirror.changedFiles(start, commit)).filter((path) => path !== edict?.path);
   const record: CandidateRecord = {
     ...{ kind: 'candidate', step: request.step, after: request.after, commit, work, secrets },
     protectedFiles: protectedAmong(changed, input.settings.protectedPaths),

@@ -10,3 +10,8 @@ export function nameTicket(repoKey: string, intent: Intent): NamedTicket {
   const hash = digest(repoKey, workItem ?? (issue ? [issue.number] : [ref, title])).slice(0, 12);
   return { intent, slug, workflowId: `ticket-${slug}-${hash}` };
 }
+
+/** An edict stays itself under any title, too. */
+export function nameEdict(repoKey: string, intent: Intent): NamedTicket {
+  return { intent, slug: intent.ref, workflowId: `${intent.ref}-${digest(repoKey).slice(0, 12)}` };
+}

@@ -1,11 +1,5 @@
 import type { Client, WorkflowExecutionInfo } from '@temporalio/client';
-import {
-  PIPELINE_WORKFLOW,
-  REVIEW_WORKFLOW,
-  RUN_ID,
-  SEARCH_ATTRIBUTES,
-  STATUS_MEMO,
-} from '../domain/protocol.ts';
+import { RUN_ID, RUN_WORKFLOWS, SEARCH_ATTRIBUTES, STATUS_MEMO } from '../domain/protocol.ts';
 import { hasEnded, type RunStatus } from '../domain/status.ts';
 
 export interface Execution {
@@ -60,7 +54,7 @@ export async function listExecutions(
   { ids, open, paused, limit = Infinity }: RunFilter,
 ): Promise<Execution[]> {
   const query = [
-    `WorkflowType IN ('${PIPELINE_WORKFLOW}', '${REVIEW_WORKFLOW}')`,
+    `WorkflowType IN ('${RUN_WORKFLOWS.join("', '")}')`,
     ids && `${SEARCH_ATTRIBUTES.run} IN (${ids.map((id) => `'${RUN_ID.test(id) ? id : ''}'`).join(', ')})`,
     open !== undefined && `ExecutionStatus ${open ? '=' : '!='} 'Running'`,
     paused && `${SEARCH_ATTRIBUTES.phase} = 'awaiting_hitl'`,

@@ -256,6 +256,7 @@ export class Change {
       protectedFiles &&
         `It changes protected files, and a push would run the repo’s CI with them: ${protectedFiles}.`,
       this.changeType === 'breaking' && !round && 'It is a breaking change.',
+      run.input.options?.approveRisky && this.risk !== 'low' && `Its risk is ${this.risk}.`,
       run.input.options?.approveDiff && 'You asked to see it first.',
     ].filter(Boolean);
     let released = !this.missedSteering(exam);

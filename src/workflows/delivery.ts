@@ -1,6 +1,7 @@
 import type { Proven } from '../domain/follow-up.ts';
 import type { EndPhase } from '../domain/status.ts';
 import type { Change, Finished } from './change.ts';
+import { heedEdict } from './edict.ts';
 import type { Run } from './run.ts';
 
 export interface Ending {
@@ -26,9 +27,15 @@ async function push(run: Run, finished: Finished, mayCatchUp: boolean): Promise<
     reviews: finished.reviews.map(({ step }) => step),
     startedAt: run.status.started_at,
   };
-  const delivery = await run.insist(() =>
-    run.control('Push, and write the pull request').ensureDelivered(request),
-  );
+  // The edict is looked at before each try, since a failed push can wait for days.
+  const delivery = await run.insist(async () => {
+    if (!(await heedEdict(run)))
+      return run.control('Push, and write the pull request').ensureDelivered(request);
+    run.onSteer(
+      `The edict has been amended (${run.nextName('amendment')}), and the request above is its new text. The change must meet that.`,
+    );
+    return undefined;
+  });
   run.update(delivery ? { pr_url: delivery.url } : { delivering: false });
   const settled = [...(before?.settled ?? []), ...objections.flatMap(({ about }) => about ?? [])];
   const proven = { commit: run.status.current_sha!, green: delivery?.green ?? false, settled, accepted };

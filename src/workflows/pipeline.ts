@@ -18,6 +18,7 @@ import { clip } from '../domain/text.ts';
 import { checkTheBase } from './baseline.ts';
 import { Change } from './change.ts';
 import { deliver, type Ending } from './delivery.ts';
+import { heedEdict } from './edict.ts';
 import { handOver } from './hand-over.ts';
 import { findHost, type Journey, luggageOf, pauseUnlessAttended } from './placement.ts';
 import { adopt, type AgreedPlan, agreeOnPlan } from './planning.ts';
@@ -95,6 +96,7 @@ async function ticketToPullRequest(run: Run, journey: Journey): Promise<Ending> 
   const prepared = await prepare(run, journey);
   const { round } = run.input.options ?? {};
   if (round) return playRound(run, prepared, round);
+  await heedEdict(run);
   // A second plan may have raised the risk of what was pushed.
   const { tasks: _, ...weight } = run.pushed.find(({ commit }) => commit === prepared.pushed)?.outline ?? {};
   const planning = async (): Promise<AgreedPlan> =>

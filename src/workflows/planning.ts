@@ -67,8 +67,9 @@ export async function agreeOnPlan(
   commit: string,
   failed?: { plan: AgreedPlan; objections: string[] },
 ): Promise<AgreedPlan> {
-  const { plan: written, approvePlan } = run.input.options ?? {};
+  const { plan: written, approvePlan, approvedBy } = run.input.options ?? {};
   run.enter('planning');
+  if (approvedBy && !failed) run.courier.post({ type: 'note', text: `${approvedBy} approved the plan.` });
   const redraft = async (earlier: AgreedPlan | undefined, objections: string[]): Promise<AgreedPlan> => {
     const next = await draft(run, commit, earlier?.step, objections);
     return failed ? withCriteriaOf(run, failed.plan, next) : next;

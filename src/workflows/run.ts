@@ -228,6 +228,8 @@ export class Run {
     const item = this.status.inbox.find(({ id }) => id === answer?.item);
     if (!item?.actions.includes(answer.action)) return;
     this.answers.set(item.id, answer);
+    if (answer.by)
+      this.courier.post({ type: 'note', text: `${answer.by} answered ${item.id}: ${answer.action}.` });
     if (answer.plan) this.status.plan_file = answer.planFile;
     // A remark that comes with the approval of a finished change asks for no more work.
     if (answer.text && (answer.action !== 'approve' || item.about_plan)) this.onSteer(answer.text);

@@ -16,8 +16,16 @@ type Options = Omit<StartRequest, 'cwd' | 'goal'> & {
 
 const FORGES = { github: 'GitHub', azure: 'Azure DevOps', gitlab: 'GitLab', gitea: 'Gitea' };
 
-export function announce({ id, attached, input: { intent, repo, settings }, notes }: StartedRun): void {
-  if (attached) return say(`This ticket is already running as ${id}, so this attaches to that run.`);
+export function announce({
+  id,
+  attached,
+  input: { intent, repo, settings, options },
+  notes,
+}: StartedRun): void {
+  if (attached)
+    return say(
+      `This ${options?.edict === undefined ? 'ticket' : 'edict'} is already running as ${id}, so this attaches to that run.`,
+    );
   const destination =
     repo.forge === 'none'
       ? `the branch ${settings.agentBranch}`

@@ -21,9 +21,11 @@ export function addRunCommands(program: Command): void {
     () => import('../commands/run.ts'),
   )
     .option('--ticket <id|file|url>', 'a ticket, an issue or a work item, in place of a goal')
+    .option('--edict <number>', 'an accepted edict, as it stands on the base branch, in place of a goal')
     .addOption(
       new Option('--tickets <folder|query>', 'a whole backlog, such as label:ready').conflicts([
         'ticket',
+        'edict',
         'ticketsDir',
         'agentBranch',
         'continue',
