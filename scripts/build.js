@@ -40,7 +40,11 @@ const [workflows] = await Promise.all([
   }),
   build({
     ...common,
-    entryPoints: { supervisor: 'src/sandbox/supervisor/main.ts', launcher: 'src/util/launcher/main.ts' },
+    entryPoints: {
+      supervisor: 'src/sandbox/supervisor/main.ts',
+      launcher: 'src/util/launcher/main.ts',
+      mcp: 'src/mcp/main.ts',
+    },
     outdir: 'dist',
     outExtension: { '.js': '.cjs' },
     format: 'cjs',

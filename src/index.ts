@@ -17,8 +17,17 @@ export {
   type ProcessRequest,
 } from './client/ariadne-edicts.ts';
 export { decideWaiting, listWaiting, showWaiting, type WaitingItem } from './client/ariadne.ts';
+export {
+  type AgentSummary,
+  createAgent,
+  getAgent,
+  listAgents,
+  type NewAgent,
+  type Persona,
+  removeAgent,
+} from './client/agents.ts';
 export { type CheckResult, checkSetup } from './client/check.ts';
-export { abandon, answer, type Decision, moveElsewhere, steer } from './client/control.ts';
+export { abandon, answer, moveElsewhere, steer } from './client/control.ts';
 export { type CostReport, getCost } from './client/cost.ts';
 export { Follower, listRunFiles, readRunFile, type Watcher } from './client/follow.ts';
 export { buildImage, collectGarbage } from './client/maintenance.ts';
@@ -26,16 +35,12 @@ export { getReview, type ReviewRequest, startReview } from './client/review.ts';
 export { type BatchPlan, type BatchRequest, planBatch } from './client/plan-batch.ts';
 export { down, type ServiceInfo, up } from './client/service.ts';
 export { Session, type SessionOptions } from './client/session.ts';
+export { type Answered, answerItem, type InboxQuery, listInbox } from './client/inbox.ts';
+export { type ProjectOverview, readProjectOverview } from './client/project-overview.ts';
+export { addSkill, getSkill, listSkills, type NewSkill, removeSkill, type Skill } from './client/skills.ts';
+export type { Decision, InboxEntry, InboxKind } from './domain/inbox.ts';
 export { type StartedRun, type StartRequest, startRun } from './client/start-run.ts';
-export {
-  getStatus,
-  type InboxEntry,
-  listInbox,
-  listRuns,
-  listWorkers,
-  locate,
-  type RunReport,
-} from './client/status.ts';
+export { getStatus, listRuns, listWorkers, locate, type RunReport } from './client/status.ts';
 export { listWatches, type StartedWatch, startWatch, stopWatch, type WatchRequest } from './client/watch.ts';
 export type { BatchStatus } from './domain/batch.ts';
 export { FinalError, InputError } from './domain/errors.ts';

@@ -2,8 +2,10 @@ import { Command } from 'commander';
 import { packagePath } from '../package-root.ts';
 import { readJson } from '../util/json-file.ts';
 import { addAriadneCommands } from './tree/ariadne.ts';
+import { addAgentCommands } from './tree/agents.ts';
 import { addRunCommands } from './tree/runs.ts';
 import { addServiceCommands } from './tree/service.ts';
+import { addSkillCommands } from './tree/skills.ts';
 
 /** The one command tree. */
 export function buildProgram(): Command {
@@ -18,5 +20,7 @@ export function buildProgram(): Command {
   addRunCommands(program);
   addAriadneCommands(program);
   addServiceCommands(program);
+  addAgentCommands(program);
+  addSkillCommands(program);
   return program;
 }

@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { remoteCredentials } from '../config/repos.ts';
 import { refreshRunSecrets, runningWorker } from '../config/state-files.ts';
 import { InputError } from '../domain/errors.ts';
+import type { Decision } from '../domain/inbox.ts';
 import { payloadBytes } from '../domain/payload.ts';
 import {
   type Answer,
@@ -19,16 +20,6 @@ import { readPlanFile } from './plan-file.ts';
 import { ensureEmbeddedService } from './service.ts';
 import type { Session } from './session.ts';
 import { describe, listWorkers, locate, type Located, type RunReport } from './status.ts';
-
-export interface Decision {
-  action: Action;
-  text?: string;
-  /** Who decides, for the run's log. */
-  by?: string;
-  budgetUsd?: number;
-  /** A file with the plan to use in place of the one that waits. */
-  plan?: string;
-}
 
 const SETTLE_MS = 20_000;
 

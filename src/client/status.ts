@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { InputError } from '../domain/errors.ts';
 import type { HostState } from '../domain/hosts.ts';
 import { RUN_ID } from '../domain/protocol.ts';
-import type { InboxItem, RunStatus } from '../domain/status.ts';
+import type { RunStatus } from '../domain/status.ts';
 import type { RunFilter } from '../temporal/read-status.ts';
 import type { Located, RunReport } from '../temporal/run-reader.ts';
 import { databaseFile, isEmbedded } from '../temporal/server-info.ts';
@@ -46,19 +46,4 @@ export async function listRuns(session: Session, filter: RunFilter = {}): Promis
 /** Those of the whole namespace, also the ones that are away. */
 export async function listWorkers(session: Session): Promise<HostState[]> {
   return isBlank(session) ? [] : read(session, 'hosts', {});
-}
-
-export type InboxEntry = InboxItem & { run: string; title: string; repo: string };
-
-/** Oldest first. */
-export async function listInbox(session: Session): Promise<InboxEntry[]> {
-  const paused = await listRuns(session, { open: true, paused: true });
-  const entries = paused.flatMap(({ id: run, title, repo, inbox }) =>
-    inbox.map((item) => ({ ...item, run, title, repo })),
-  );
-  for (const { run, title, repo, problem } of isBlank(session)
-    ? []
-    : await read(session, 'stuckFollowUps', {}))
-    if (problem) entries.push({ id: run, ...problem, actions: ['resume'], run, title, repo });
-  return entries.sort((one, other) => one.since.localeCompare(other.since));
 }

@@ -6,21 +6,31 @@ export const MAX_SETTINGS_BYTES = 1024 * 1024;
 
 /** A file that a person wrote, with LF line ends. Undefined if there is none. */
 export function readTextFile(file: string, maxBytes = MAX_SETTINGS_BYTES): string | undefined {
-  let text: string;
+  let bytes: Buffer;
   try {
     const stats = statSync(file);
     if (stats.isDirectory()) throw new InputError(`${file} is a folder. Name a file.`);
-    if (stats.size > maxBytes) {
-      throw new InputError(`${file} is larger than the limit of ${maxBytes / 1024} KB. Shorten it.`);
-    }
-    const bytes = readFileSync(file);
-    text = new TextDecoder(getBOMEncoding(bytes) ?? 'utf-8', { fatal: true }).decode(bytes);
+    if (stats.size > maxBytes) throw tooLarge(file, maxBytes);
+    bytes = readFileSync(file);
   } catch (error) {
     if (error instanceof InputError) throw error;
     const { code } = error as NodeJS.ErrnoException;
     if (code === 'ENOENT' || code === 'ENOTDIR') return undefined;
-    if (code === 'ERR_ENCODING_INVALID_ENCODED_DATA') throw notText(file);
     throw new InputError(`${file} cannot be read (${code}). Check its name and its permissions.`);
+  }
+  return decodeText(file, bytes);
+}
+
+export function tooLarge(file: string, maxBytes: number): InputError {
+  return new InputError(`${file} is larger than the limit of ${maxBytes / 1024} KB. Shorten it.`);
+}
+
+export function decodeText(file: string, bytes: Uint8Array): string {
+  let text: string;
+  try {
+    text = new TextDecoder(getBOMEncoding(bytes) ?? 'utf-8', { fatal: true }).decode(bytes);
+  } catch {
+    throw notText(file);
   }
   if (text.includes('\0')) throw notText(file);
   return text.replace(/\r\n?/g, '\n');

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { z } from 'zod';
 import type { Variables } from '../config/config.ts';
-import { readJsonTextFile } from '../config/json-text-file.ts';
+import { readJsonFile } from '../config/text-file.ts';
 import { InputError } from '../domain/errors.ts';
 import type { McpServer, McpServers } from '../domain/mcp.ts';
 import { namesIn } from '../util/folder-names.ts';
@@ -36,7 +36,7 @@ function check<T>(schema: z.ZodType<T>, value: unknown, where: string): T {
 
 /** A server that is `disabled` stands as undefined, so that it hides one of its name in an earlier file. */
 function readFile(file: string): [string, McpServer | undefined][] {
-  const { mcpServers, ...others } = check(fileSchema, readJsonTextFile(file) ?? {}, file);
+  const { mcpServers, ...others } = check(fileSchema, readJsonFile(file) ?? {}, file);
   // Claude Code keeps much else in a claude.json.
   if (!mcpServers && Object.keys(others).length > 0 && !file.endsWith('/claude.json'))
     throw new InputError(`${file} has no "mcpServers". Put the servers under that key.`);

@@ -1,9 +1,8 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Config } from '../config/config.ts';
-import { readJsonTextFile } from '../config/json-text-file.ts';
 import { likelyName } from '../config/spelling.ts';
-import { readTextFile } from '../config/text-file.ts';
+import { readJsonFile, readTextFile } from '../config/text-file.ts';
 import { type AgentLayer, parseAgentFile, parsePersonaJson } from '../domain/agent-file.ts';
 import { InputError } from '../domain/errors.ts';
 import { packagePath } from '../package-root.ts';
@@ -54,6 +53,12 @@ export function personaFiles(config: Folders): Map<string, PersonaFile[]> {
   return found;
 }
 
+/** A persona that only shares its name with a role takes nothing from it. */
+export function filesInUse(all: PersonaFile[]): PersonaFile[] {
+  const apart = all.filter(({ origin }) => origin === 'persona');
+  return apart.length > 0 ? apart : all;
+}
+
 export function noSuchAgent(name: string, known: Iterable<string>): InputError {
   const likely = likelyName(name, [...known]);
   const advice = likely ? `Did you mean ${likely}?` : '`daedalus agents list` shows them.';
@@ -62,7 +67,7 @@ export function noSuchAgent(name: string, known: Iterable<string>): InputError {
 
 function readLayer({ file }: PersonaFile): AgentLayer {
   return file.endsWith('.json')
-    ? parsePersonaJson(file, readJsonTextFile(file) ?? {})
+    ? parsePersonaJson(file, readJsonFile(file) ?? {})
     : parseAgentFile(file, readTextFile(file) ?? '');
 }
 
@@ -74,9 +79,7 @@ export async function findPersona(
 ): Promise<Persona> {
   const all = known.get(name);
   if (!all) throw noSuchAgent(name, known.keys());
-  // A persona that only shares its name with a role takes nothing from it.
-  const apart = all.filter(({ origin }) => origin === 'persona');
-  const files = apart.length > 0 ? apart : all;
+  const files = filesInUse(all);
   const { standards, ...fields } = Object.assign({}, ...files.map(readLayer)) as AgentLayer;
   const prompt = await new AgentFiles(config.configDir).prompt({ ...fields, standards });
   return { ...fields, name, prompt, env: fields.env ?? {}, files };

@@ -1,19 +1,30 @@
-import { type InboxEntry, listInbox } from '../../client/status.ts';
+import { listInbox } from '../../client/inbox.ts';
+import { messageOf } from '../../domain/errors.ts';
+import type { InboxEntry, InboxKind } from '../../domain/inbox.ts';
 import { duration } from '../../domain/text.ts';
 import type { Invocation } from '../context.ts';
 import { commandsFor } from '../format.ts';
-import { print, table } from '../terminal.ts';
+import { print, say, table } from '../terminal.ts';
+
+const FORMS = { resume: 'answer ID "your answer"', approve: 'approve ID', reject: 'reject ID ["why"]' };
 
 function format(entry: InboxEntry): string {
+  const { id, kind, run, actions, details } = entry;
+  const commands = actions.map((action) => `daedalus ${FORMS[action].replace('ID', id)}`).join('\n');
   return table([
-    ['Item', `${entry.id}, waiting for ${duration(Date.now() - Date.parse(entry.since))}`],
-    ['Run', `${entry.repo}: ${entry.title}`],
+    ['Item', `${id}, waiting for ${duration(Date.now() - Date.parse(entry.since))}`],
+    [kind[0]!.toUpperCase() + kind.slice(1), `${entry.repo}: ${entry.title}`],
     ['Why', entry.reason],
-    ['Next', commandsFor(entry.run, entry)],
+    ...(details ? [['Text', details]] : []),
+    ['Next', kind === 'run' ? commandsFor(run!, entry) : commands],
   ]);
 }
 
-export default async function inbox({ session, options }: Invocation): Promise<void> {
-  const entries = await listInbox(session);
+export default async function inbox({ session, options }: Invocation<{ kind?: InboxKind }>): Promise<number> {
+  const errors: unknown[] = [];
+  const entries = await listInbox(session, { kind: options.kind, onError: (error) => errors.push(error) });
+  if (entries.length === 0 && errors.length > 0) throw errors[0];
   print(options.json, entries, () => entries.map(format).join('\n\n') || 'Nothing waits for you.');
+  for (const error of errors) say(`This list is incomplete. ${messageOf(error)}`);
+  return errors.length > 0 ? 1 : 0;
 }

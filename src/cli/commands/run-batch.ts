@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { describeBatch, startBatch, type StartedBatch } from '../../client/batch.ts';
 import { type BatchRequest, planBatch } from '../../client/plan-batch.ts';
 import type { Session } from '../../client/session.ts';
-import { listInbox } from '../../client/status.ts';
+import { listInbox } from '../../client/inbox.ts';
 import { type BatchStatus, resultOf, wentWrong } from '../../domain/batch.ts';
 import { FinalError } from '../../domain/errors.ts';
 import type { Invocation } from '../context.ts';
@@ -35,9 +35,11 @@ async function follow(session: Session, batch: StartedBatch): Promise<BatchStatu
       );
     if (status.ended) return status;
     const started = status.tickets.filter(({ state }) => state === 'started');
-    const inbox = (await listInbox(session)).filter(({ run }) => started.some((each) => each.run === run));
+    const inbox = (await listInbox(session, { kind: 'run' })).filter(({ run }) =>
+      started.some((each) => each.run === run),
+    );
     for (const item of inbox)
-      sayOnce(`${item.id} waits for you: ${item.reason}\n${commandsFor(item.run, item)}`);
+      sayOnce(`${item.id} waits for you: ${item.reason}\n${commandsFor(item.run!, item)}`);
     const isStuck =
       started.length > 0 &&
       started.every(({ run }) => inbox.some((item) => item.run === run && !item.lifts_at));

@@ -1,4 +1,5 @@
 import { type Command, Option } from 'commander';
+import { INBOX_KINDS } from '../../domain/inbox.ts';
 import type { Action } from '../../domain/status.ts';
 import { command, positive } from '../command.ts';
 import type { Invocation } from '../context.ts';
@@ -98,7 +99,9 @@ export function addRunCommands(program: Command): void {
   )
     .option('--days <count>', 'how far back', (text) => Math.min(positive(text), 36_500), 30)
     .addOption(new Option('--by <key>', 'show one table, whole').choices(['day', 'repo', 'role', 'run']));
-  command(program, 'inbox', 'list what waits for you', () => import('../commands/inbox.ts'));
+  command(program, 'inbox', 'list what waits for you', () => import('../commands/inbox.ts')).addOption(
+    new Option('--kind <kind>', 'only items of this kind').choices(INBOX_KINDS),
+  );
   command(
     program,
     'steer <id> <text>',
@@ -109,7 +112,7 @@ export function addRunCommands(program: Command): void {
     .alias('answer')
     .option('--budget <usd>', 'its new total budget', positive)
     .addOption(new Option('--elsewhere', 'start it again on another worker').conflicts('budget'));
-  command(program, 'approve <id> [text]', 'accept what a run holds for you', answering('approve'));
+  command(program, 'approve <id> [text]', 'accept an item of the inbox', answering('approve'));
   command(
     program,
     'reject <id> [text]',

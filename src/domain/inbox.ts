@@ -1,0 +1,24 @@
+import type { Action, InboxItem } from './status.ts';
+
+export const INBOX_KINDS = ['run', 'skill'] as const;
+export type InboxKind = (typeof INBOX_KINDS)[number];
+
+export interface InboxEntry extends InboxItem {
+  kind: InboxKind;
+  title: string;
+  repo: string;
+  /** The run that waits, if it is one. */
+  run?: string;
+  /** What is to be decided on, in full. It is an agent's text. */
+  details?: string;
+}
+
+export interface Decision {
+  action: Action;
+  text?: string;
+  /** Who decides, for the run's log. */
+  by?: string;
+  budgetUsd?: number;
+  /** A file with the plan to use in place of the one that waits. */
+  plan?: string;
+}
