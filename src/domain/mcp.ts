@@ -2,6 +2,8 @@ export type McpServer =
   | { type: 'stdio'; command: string; args: string[]; env: Record<string, string> }
   | { type: 'http'; url: string; headers: Record<string, string> };
 
+export type HttpServer = Extract<McpServer, { type: 'http' }>;
+
 /** By name: the `mcpServers` of Claude Code's `--mcp-config`. */
 export type McpServers = Record<string, McpServer>;
 

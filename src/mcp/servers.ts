@@ -97,6 +97,8 @@ export function expand(name: string, server: McpServer, variables: Variables): M
   const url = URL.parse(fill(server.url).trim());
   if (!url || !/^https?:$/.test(url.protocol))
     throw new InputError(`The url of the MCP server ${name} must start with http:// or https://.`);
+  if (url.username || url.password)
+    throw new InputError(`The url of the MCP server ${name} holds a credential. Move it to headers.`);
   if (url.hostname === HOST_FROM_A_CONTAINER) url.hostname = 'localhost';
   return { ...server, url: url.href, headers: fillAll(server.headers) };
 }

@@ -91,6 +91,7 @@ export const claudeRunner: Runner = {
       // The sandbox is the boundary, so the agent need not ask.
       ['--dangerously-skip-permissions', '--tools', launch.tools.join(',')],
       ['--model', launch.model, '--effort', launch.effort, '--max-turns', String(launch.maxTurns)],
+      launch.mcpServers ? ['--mcp-config', JSON.stringify({ mcpServers: launch.mcpServers })] : [],
       ['--system-prompt-file', launch.systemPromptFile],
       launch.schema ? ['--json-schema', JSON.stringify(launch.schema)] : [],
       [launch.resume ? '--resume' : '--session-id', launch.sessionId],

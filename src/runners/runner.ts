@@ -1,9 +1,12 @@
+import type { McpServers } from '../domain/mcp.ts';
 import type { Effort } from '../domain/run-input.ts';
 
 export interface Launch {
   model: string;
   effort: Effort;
   tools: string[];
+  /** All their tools are offered, beside `tools`. */
+  mcpServers?: McpServers;
   maxTurns: number;
   /** A path inside the sandbox. */
   systemPromptFile: string;

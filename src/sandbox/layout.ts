@@ -15,5 +15,6 @@ export const INSIDE = {
   system: '/daedalus/system',
 } as const;
 
+export const MCP_PORT = 3126;
 export const MODEL_PORT = 3127;
 export const PROXY_PORT = 3128;

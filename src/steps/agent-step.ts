@@ -9,9 +9,11 @@ import { NO_MODEL_KEY } from '../domain/secrets.ts';
 import { resultRule, type StepRequest } from '../domain/step.ts';
 import { oneLine } from '../domain/text.ts';
 import { LONGEST_HOLD_MS, ModelGateway } from '../gateway/model-gateway.ts';
+import { McpRelay } from '../mcp/relay.ts';
+import { type UnattendedMcp, unattendedMcp } from '../mcp/unattended.ts';
 import { runnerNamed } from '../runners/runners.ts';
 import { type Channel, ChannelLostError, type Forwards } from '../sandbox/channel.ts';
-import { INSIDE, MODEL_PORT } from '../sandbox/layout.ts';
+import { INSIDE, MCP_PORT, MODEL_PORT } from '../sandbox/layout.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
 import { AwakeTimer } from '../util/awake-timer.ts';
 import { readJson, writeJson } from '../util/json-file.ts';
@@ -50,6 +52,7 @@ function progressFileOf(site: Site, step: string): string {
 /** Runs an agent definition, with a runner, in a sandbox, on a workspace. */
 export class AgentStep {
   private readonly progressFile: string;
+  private readonly mcp: UnattendedMcp;
   private channel: Channel | undefined;
   private warmed = false;
 
@@ -62,6 +65,7 @@ export class AgentStep {
     private readonly gateway: ModelGateway,
   ) {
     this.progressFile = progressFileOf(site, request.step);
+    this.mcp = unattendedMcp(site.host.config, site.context.input.repo.name, definition);
   }
 
   static async run(site: Site, asked: StepRequest, attempt: Attempt): Promise<AgentRecord> {
@@ -200,7 +204,12 @@ export class AgentStep {
 
   private forwards(): Forwards {
     const registries = (this.dependencies ?? this.site.host.dependencies.find(this.site))?.registries ?? [];
-    return this.site.egress({ registries, publicInternet: false }).set(MODEL_PORT, (connection) => {
+    const relay = new McpRelay(this.mcp.upstreams, this.site.host.dispatcher, (text) =>
+      this.site.emit({ type: 'note', text }, text),
+    );
+    const forwards = this.site.egress({ registries, publicInternet: false });
+    forwards.set(MCP_PORT, (connection) => relay.accept(connection));
+    return forwards.set(MODEL_PORT, (connection) => {
       if (!this.warmed) void this.warmFollowers();
       this.warmed = true;
       this.gateway.accept(connection);
@@ -237,6 +246,7 @@ export class AgentStep {
     const runner = runnerNamed(definition.runner);
     const { argv, env } = runner.command({
       ...definition,
+      mcpServers: definition.mcpServerNames.length > 0 ? this.mcp.inside : undefined,
       schema,
       sessionId,
       resume,

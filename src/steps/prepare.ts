@@ -13,6 +13,7 @@ import { allOrNothing } from '../util/all-or-nothing.ts';
 import { digest } from '../util/digest.ts';
 import { chooseImage } from './choose-image.ts';
 import { ensureCopied } from './copied-files.ts';
+import { unattendedMcp } from '../mcp/unattended.ts';
 import { AgentFiles } from './definition.ts';
 import { setupInputs } from './dependency-cache.ts';
 import type { Host } from './host.ts';
@@ -93,7 +94,9 @@ export async function surveyProject(
     detectProject(files, settings),
     host.backends.choose(settings.image ? 'docker' : settings.sandbox, report),
     // A broken agent file should stop the run now, and not when its role's turn comes.
-    ...PIPELINE_ROLES.map((role) => agents.definition(role, settings)),
+    ...PIPELINE_ROLES.map(async (role) =>
+      unattendedMcp(host.config, repo.name, await agents.definition(role, settings)),
+    ),
   ]);
   const [environment, { urls, env }, instrumented] = await Promise.all([
     backend.ensureEnvironment(

@@ -13,7 +13,7 @@ import { type Pin, pinsOf, type Submodule } from '../git/submodules.ts';
 import { checkOut, checkOutSubmodules } from '../git/workspace.ts';
 import type { Project } from '../proof/toolchain.ts';
 import type { Environment, Mount, SandboxBackend } from '../sandbox/backend.ts';
-import { INSIDE, MODEL_PORT, PROXY_PORT } from '../sandbox/layout.ts';
+import { INSIDE, MCP_PORT, MODEL_PORT, PROXY_PORT } from '../sandbox/layout.ts';
 import { Sandbox } from '../sandbox/sandbox.ts';
 import type { SystemFiles } from '../sandbox/system-files.ts';
 import { allOrNothing } from '../util/all-or-nothing.ts';
@@ -183,7 +183,7 @@ export class Site {
       environment,
       limits: input.settings.limits,
       env: { ...hostRegistries.env, ...project.env },
-      ports: [MODEL_PORT, PROXY_PORT, ...this.loopback().keys()],
+      ports: [MCP_PORT, MODEL_PORT, PROXY_PORT, ...this.loopback().keys()],
       mounts: [
         { volume: this.volume(`${name}/workspace`), target: INSIDE.workspace, writable },
         { volume: this.volume(`${name}/home`), target: INSIDE.home, writable: true },
@@ -220,7 +220,7 @@ export class Site {
 
   private loopback(): Map<number, string> {
     const ports = loopbackPorts(this.listed());
-    for (const own of [MODEL_PORT, PROXY_PORT]) ports.delete(own);
+    for (const own of [MCP_PORT, MODEL_PORT, PROXY_PORT]) ports.delete(own);
     return ports;
   }
 }
