@@ -12,3 +12,11 @@ export function likelyName(typed: string, known: readonly string[]): string | un
 function fold(name: string): string {
   return name.toLowerCase().replace(/[\s_-]/g, '');
 }
+
+/** Whether one slip of the finger turns `name` into `typed`: a letter added, lost, wrong or swapped. */
+export function isSlipOf(typed: string, name: string): boolean {
+  const [one, other] = [fold(typed), fold(name)];
+  const at = [...one].findIndex((letter, index) => letter !== other[index]);
+  const swapped = one.slice(0, at) + one.charAt(at + 1) + one.charAt(at) + one.slice(at + 2);
+  return distance(one, other) <= 1 || swapped === other;
+}
