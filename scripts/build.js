@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import { rm, writeFile } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { bundleWorkflowCode, DefaultLogger } from '@temporalio/worker';
@@ -50,5 +51,6 @@ const [workflows] = await Promise.all([
     format: 'cjs',
   }),
 ]);
+await writeFile('dist/daedalus.1', execFileSync(process.execPath, ['dist/cli.js', 'man']));
 // Written last: the Makefile takes this file to mean that the build is complete.
 await writeFile('dist/workflows.js', workflows.code);

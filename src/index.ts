@@ -31,6 +31,16 @@ export { abandon, answer, moveElsewhere, steer } from './client/control.ts';
 export { type CostReport, getCost } from './client/cost.ts';
 export { Follower, listRunFiles, readRunFile, type Watcher } from './client/follow.ts';
 export { buildImage, collectGarbage } from './client/maintenance.ts';
+export { type ImportReport, importRepos } from './client/repos-import.ts';
+export {
+  addRepo,
+  changeRepo,
+  findMissingRepos,
+  getRepo,
+  removeRepos,
+  renameRepo,
+  type RepoReport,
+} from './client/repos.ts';
 export { getReview, type ReviewRequest, startReview } from './client/review.ts';
 export { type BatchPlan, type BatchRequest, planBatch } from './client/plan-batch.ts';
 export { down, type ServiceInfo, up } from './client/service.ts';

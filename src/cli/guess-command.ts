@@ -8,7 +8,8 @@ import { InputError } from '../domain/errors.ts';
 import { type CommandLine, REPOS_SHORTCUTS } from './short-forms.ts';
 
 // These scripts put no space between words.
-const SENTENCE = /\S\s+\S|[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}]/u;
+const SENTENCE =
+  /\S\s+\S|[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}]/u;
 
 export function projectNames(envFile: string | undefined): string[] {
   return entryNames(Session.open({ envFile }).config);
@@ -36,11 +37,15 @@ export function guessCommand(program: Command, line: CommandLine): 'chat' | 'ope
   if (projects.includes(first.normalize()) || parseRepoAddress(first, '.', {})?.url) return 'open';
 
   const commands = [
-    ...program.createHelp().visibleCommands(program).flatMap((command) => [command.name(), ...command.aliases()]),
+    ...program
+      .createHelp()
+      .visibleCommands(program)
+      .flatMap((command) => [command.name(), ...command.aliases()]),
     ...REPOS_SHORTCUTS,
   ];
   const slip = [...commands, ...projects].find((name) => isSlipOf(first, name));
-  const hasFolder = folder !== undefined && others.length === 0 && (isExplicitPath(folder) || isFolder(folder));
+  const hasFolder =
+    folder !== undefined && others.length === 0 && (isExplicitPath(folder) || isFolder(folder));
   // With a folder, a name that is close to another project's is just the next project: app2 after app1.
   if (hasFolder && !commands.includes(slip ?? '')) return 'open';
 

@@ -3,6 +3,11 @@ import { packagePath } from '../package-root.ts';
 import { readJson } from '../util/json-file.ts';
 import { addAriadneCommands } from './tree/ariadne.ts';
 import { addAgentCommands } from './tree/agents.ts';
+import { SHORT_FORMS } from './short-forms.ts';
+import { table } from './terminal.ts';
+import { groupByTopic, listedAs } from './topics.ts';
+import { addCompletionCommands } from './tree/completion.ts';
+import { addRepoCommands } from './tree/repos.ts';
 import { addRunCommands } from './tree/runs.ts';
 import { addServiceCommands } from './tree/service.ts';
 import { addSkillCommands } from './tree/skills.ts';
@@ -14,7 +19,12 @@ export function buildProgram(): Command {
     .version(readJson<{ version: string }>(packagePath('package.json'))!.version)
     .option('--json', 'print one JSON document on stdout')
     .option('--env-file <file>', 'read variables from this file too')
-    .configureHelp({ showGlobalOptions: true })
+    .option('--no-color', 'print no colours, as with NO_COLOR')
+    .configureHelp({ showGlobalOptions: true, subcommandTerm: listedAs })
+    .addHelpText(
+      'after',
+      () => `\nShort forms:\n${table(SHORT_FORMS.map(([form, full]) => [`  ${form}`, full]))}`,
+    )
     .exitOverride();
 
   addRunCommands(program);
@@ -22,5 +32,7 @@ export function buildProgram(): Command {
   addServiceCommands(program);
   addAgentCommands(program);
   addSkillCommands(program);
-  return program;
+  addRepoCommands(program);
+  addCompletionCommands(program);
+  return groupByTopic(program);
 }

@@ -28,9 +28,10 @@ export async function expandShortForm(program: Command, argv: string[]): Promise
   const { start, ...line } = split(program, argv);
   const { words, flags } = line;
   const [first] = words;
+  const wantsHelp = ['-h', '--help', '-V', '--version'].some((flag) => flags.has(flag));
   if (first === undefined) {
     if (flags.has('--build')) return ['build', ...argv.filter((argument) => argument !== '--build')];
-    return ['-h', '--help', '-V', '--version'].some((flag) => flags.has(flag)) ? argv : ['chat', ...argv];
+    return wantsHelp ? argv : ['chat', ...argv];
   }
 
   const rest = argv.toSpliced(start, 1);
@@ -38,6 +39,7 @@ export async function expandShortForm(program: Command, argv: string[]): Promise
     const { namesProject } = await import('./guess-command.ts');
     if (namesProject(line)) return ['repos', 'set', ...rest];
   }
+  if (first === 'repos' && words.length === 1 && !wantsHelp) return ['repos', 'list', ...rest];
   if (first === 'help' || findCommand(program, first)) return [first, ...rest];
   if (REPOS_SHORTCUTS.includes(first)) return ['repos', first, ...rest];
   const { guessCommand } = await import('./guess-command.ts');

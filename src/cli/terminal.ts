@@ -1,8 +1,13 @@
 import { stripVTControlCharacters } from 'node:util';
 import picocolors from 'picocolors';
 
+/** For a global flag that matters before the command line is parsed, or when it cannot be. */
+export function hasFlag(flag: string): boolean {
+  return process.argv.find((argument) => argument === flag || argument === '--') === flag;
+}
+
 export const color = picocolors.createColors(
-  process.stderr.isTTY && process.stdout.isTTY && !process.env.NO_COLOR,
+  Boolean(process.stderr.isTTY && process.stdout.isTTY) && !process.env.NO_COLOR && !hasFlag('--no-color'),
 );
 
 const CONTROLS = /[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu;

@@ -13,7 +13,7 @@ const TOPICS: Record<string, string> = {
 };
 const OTHER = 'Other commands';
 
-export function groupByTopic(program: Command): void {
+export function groupByTopic(program: Command): Command {
   const places = Object.entries(TOPICS).flatMap(([topic, names]) =>
     names.split(' ').map((name) => ({ topic, name })),
   );
@@ -23,7 +23,7 @@ export function groupByTopic(program: Command): void {
   };
   for (const command of program.commands) command.helpGroup(`${places[placeOf(command)]?.topic ?? OTHER}:`);
   (program.commands as Command[]).sort((one, other) => placeOf(one) - placeOf(other));
-  program.commandsGroup('Set-up and help:').helpCommand('help [command]', 'show a command’s flags');
+  return program.commandsGroup('Set-up and help:').helpCommand('help [command]', 'show a command’s flags');
 }
 
 /** Such as `<name> [folder]`. */

@@ -24,10 +24,6 @@ type Starter = Pick<Session, 'config' | 'environment' | 'report'>;
 /** Otherwise glibc keeps each thread's peak for good. It reads these only when a process starts. */
 const FRUGAL_MALLOC = { MALLOC_ARENA_MAX: '2', MALLOC_MMAP_THRESHOLD_: '131072' };
 
-export function workerLog({ logDir }: Config): string {
-  return join(logDir, 'worker.log');
-}
-
 function startBackgroundWorker({ config, environment }: Starter): Promise<WorkerInfo> {
   const envFile = config.envFile ? ['--env-file', config.envFile] : [];
   return startDaemon({
@@ -35,7 +31,7 @@ function startBackgroundWorker({ config, environment }: Starter): Promise<Worker
     // Node itself would take an --env-file that stands before the `--`.
     argv: [process.execPath, '--', packagePath('bin/daedalus.js'), 'worker', '--background', ...envFile],
     env: { ...FRUGAL_MALLOC, ...environment, ...absolutePaths(config) },
-    logFile: workerLog(config),
+    logFile: config.logFile,
     ready: () => runningWorker(config),
   });
 }
@@ -75,7 +71,7 @@ export async function up(session: Starter): Promise<ServiceInfo> {
       pid: worker.pid,
       host: worker.host,
       api_url: worker.apiUrl,
-      log: worker.background ? workerLog(config) : null,
+      log: worker.background ? config.logFile : null,
     },
   };
 }

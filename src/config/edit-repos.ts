@@ -2,11 +2,12 @@ import { existsSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import { InputError } from '../domain/errors.ts';
 import type { Config } from './config.ts';
-import { entriesIn, parseEntry, type RawEntry, repoFiles } from './repos.ts';
+import { repoEntrySchema } from './repo-schema.ts';
+import { entriesIn, entryNames, parseEntry, type RawEntry, repoFiles, writtenEntries } from './repos.ts';
 import { rewriteTextFile } from './rewrite-file.ts';
 import { likelyName } from './spelling.ts';
 import { addKeys, deleteIn, nestUnder, renameKey, setIn, withValue, type YamlValue } from './yaml-edit.ts';
-import { parseYamlFile, readYamlFile } from './yaml-file.ts';
+import { parseYamlFile, UNKNOWN_ALIAS } from './yaml-file.ts';
 
 /** Fields as they are typed. A dotted name, such as `limits.cpus`, reaches into a map. */
 export type EntryFields = Record<string, string | string[] | undefined>;
@@ -29,11 +30,6 @@ export function unknownEntry(name: string, known: string[]): InputError {
   const likely = likelyName(name, known);
   const advice = likely ? `Did you mean ${likely}?` : '`daedalus repos list` shows those that are.';
   return new InputError(`${/[:@]/.test(name) ? 'That name' : name} is not registered. ${advice}`);
-}
-
-/** The names in `repos.yaml`, also of entries with a fault, which an edit may mend. */
-export function entryNames(config: Config): string[] {
-  return registered(config).map(({ alias }) => alias.normalize());
 }
 
 /** A `path` must be absolute, or start with `~/`. Returns the file. */
@@ -62,17 +58,23 @@ export async function changeEntry(
   name: string,
   { set = {}, unset = [] }: { set?: EntryFields; unset?: readonly string[] },
 ): Promise<void> {
-  const { file } = find(config, name);
+  const { file } = findEntry(config, name);
   await edit(config, file, [name], (original) => {
-    const { value } = find(config, name);
-    let text = typeof value === 'string' ? nestUnder(original, name, 'url') : original;
+    const { alias, value } = findEntry(config, name);
+    const isBareUrl = typeof value === 'string' && given(set).length > 0;
+    let text = isBareUrl ? nestUnder(original, name, 'url') : original;
     for (const [path, field] of given(set)) text = setIn(text, [name, ...path], field);
-    for (const path of unset.map(pathOf)) {
-      text = deleteIn(text, [name, ...path]);
-      const entry = entriesIn(file, parseYamlFile(file, text)).find(
-        ({ alias }) => alias.normalize() === name,
+    const isSet = (path: string[]): boolean => {
+      const { data } = checkDraft(file, () => parseYamlFile(file, text));
+      return (
+        [alias, ...path].reduce((map, key) => (map as Record<string, unknown> | undefined)?.[key], data) !==
+        undefined
       );
-      if (path.reduce((map, key) => (map as Record<string, unknown> | undefined)?.[key], entry?.value)) {
+    };
+    for (const path of unset.map(pathOf)) {
+      if (!isSet(path)) checkField(path);
+      text = deleteIn(text, [name, ...path]);
+      if (isSet(path)) {
         throw new InputError(`${name} takes ${path.join('.')} from an anchor. Set it, or edit ${file}.`);
       }
     }
@@ -89,56 +91,72 @@ export function unsetFields(config: Config, name: string, unset: readonly string
 }
 
 export async function removeEntry(config: Config, name: string): Promise<void> {
-  await edit(config, find(config, name).file, [], (text) => deleteIn(text, [find(config, name).alias]), name);
+  const change = (text: string): string => deleteIn(text, [findEntry(config, name).alias]);
+  await edit(config, findEntry(config, name).file, [], change, name);
 }
 
-export async function renameEntry(config: Config, name: string, to: string): Promise<void> {
+/** `moveState` runs under the lock, once the new name is known to be good. If it fails, the name stays. */
+export async function renameEntry(
+  config: Config,
+  name: string,
+  to: string,
+  moveState?: () => Promise<void>,
+): Promise<void> {
   const change = (text: string): string => {
     checkNewName(
       to,
       entryNames(config).filter((other) => other !== name),
     );
-    return renameKey(text, find(config, name).alias, to);
+    return renameKey(text, findEntry(config, name).alias, to);
   };
-  await edit(config, find(config, name).file, [to], change, name);
+  await edit(config, findEntry(config, name).file, [to], change, name, moveState);
 }
 
-/** Nothing is written unless the `changed` entries are valid, and all but the one that is `gone` remain. */
 function edit(
   config: Config,
   file: string,
   changed: string[],
   change: (text: string) => string,
   gone?: string,
+  beforeWrite?: () => Promise<void>,
 ): Promise<void> {
-  return rewriteTextFile(file, (text) => {
-    const before = entriesIn(file, parseYamlFile(file, text)).map(({ alias }) => alias.normalize());
+  const namesOf = (entries: RawEntry[]): string[] => entries.map(({ alias }) => alias.normalize());
+  const wanted = changed.map((name) => name.normalize());
+  return rewriteTextFile(file, async (text) => {
+    const kept = namesOf(entriesIn(file, parseYamlFile(file, text))).filter(
+      (name) => name !== gone?.normalize(),
+    );
     const draft = change(text);
-    try {
-      const after = entriesIn(file, parseYamlFile(file, draft));
-      for (const raw of after) if (changed.includes(raw.alias.normalize())) parseEntry(raw, config);
-      const expected = new Set([...before.filter((name) => name !== gone), ...changed]);
-      if (isDeepStrictEqual(new Set(after.map(({ alias }) => alias.normalize())), expected)) return draft;
-    } catch (error) {
-      if (!(error instanceof InputError)) throw error;
-      // The line number is the draft's, which the user never sees.
-      const problem = error.message.slice(file.length).replace(/^:\d+: /, '');
-      throw new InputError(
-        problem.startsWith('a * starts an alias')
-          ? `Another entry uses an anchor that this would remove. Edit ${file} by hand.`
-          : `${problem} Nothing was changed.`,
-      );
+    const after = checkDraft(file, () => {
+      const entries = entriesIn(file, parseYamlFile(file, draft));
+      for (const raw of entries) if (wanted.includes(raw.alias.normalize())) parseEntry(raw, config);
+      return entries;
+    });
+    if (!isDeepStrictEqual(new Set(namesOf(after)), new Set([...kept, ...wanted]))) {
+      throw new InputError(`${file} has a layout that cannot be edited safely. Edit it by hand.`);
     }
-    throw new InputError(`${file} has a layout that cannot be edited safely. Edit it by hand.`);
+    await beforeWrite?.();
+    return draft;
   });
 }
 
-function registered(config: Config): RawEntry[] {
-  return repoFiles(config).flatMap((file) => entriesIn(file, readYamlFile(file)));
+/** A message about a draft must not give a line number, since the user never sees that text. */
+function checkDraft<T>(file: string, read: () => T): T {
+  try {
+    return read();
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+    const problem = error.message.slice(file.length).replace(/^:\d+: /, '');
+    throw new InputError(
+      problem.startsWith(UNKNOWN_ALIAS)
+        ? `Another entry uses an anchor that this would remove. Edit ${file} by hand.`
+        : `${problem} Nothing was changed.`,
+    );
+  }
 }
 
-function find(config: Config, name: string): RawEntry {
-  const entry = registered(config).find(({ alias }) => alias.normalize() === name.normalize());
+export function findEntry(config: Config, name: string): RawEntry {
+  const entry = writtenEntries(config).find(({ alias }) => alias.normalize() === name.normalize());
   if (!entry) throw unknownEntry(name, entryNames(config));
   return entry;
 }
@@ -154,4 +172,11 @@ function pathOf(field: string): string[] {
   if (!FIELD.test(field))
     throw new InputError('Name a field as in repos.yaml, such as target or limits.cpus.');
   return field.toLowerCase().replaceAll('-', '_').split('.');
+}
+
+/** Unsetting a mistyped field would otherwise seem to work, and leave the real one on. */
+function checkField(path: string[]): void {
+  const issues = repoEntrySchema.safeParse(withValue(undefined, path, {})).error?.issues ?? [];
+  const unknown = issues.find(({ code }) => code === 'unrecognized_keys' || code === 'custom');
+  if (unknown) throw new InputError(`${path.join('.')} ${unknown.message}`);
 }

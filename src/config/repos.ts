@@ -1,12 +1,14 @@
 import { dirname, join } from 'node:path';
 import { z } from 'zod';
 import { InputError } from '../domain/errors.ts';
+import { RUNNER_NAMES } from '../domain/run-input.ts';
 import type { Secrets } from '../domain/secrets.ts';
 import { splitCredentials } from '../forges/remote-url.ts';
 import type { Config } from './config.ts';
 import { homeOf, resolvePath } from './paths.ts';
 import { parseRepoAddress } from './repo-address.ts';
 import { defaultsSchema, repoEntrySchema, type RepoSettings } from './repo-schema.ts';
+import { settingsFile } from './settings-file.ts';
 import { readYamlFile, type YamlFile } from './yaml-file.ts';
 
 /** It has a `url`, a `path` or both. */
@@ -47,13 +49,13 @@ export function loadRepos(config: Config): Map<string, RepoEntry> {
   return repos;
 }
 
-/** The `defaults:` of `config.yaml`. */
+/** The `defaults` of `config.json`. JSON is YAML too, so its faults are found and named as an entry's are. */
 export function loadDefaults(config: Config): RepoSettings {
-  const yaml =
-    readYamlFile(join(config.configDir, 'config.yaml'), 'defaults') ??
-    readYamlFile(join(config.configDir, 'config.yml'), 'defaults');
-  const defaults = yaml?.parse(topLevelSchema, yaml.data, [])?.defaults;
-  return yaml?.parse(defaultsSchema, defaults ?? {}, ['defaults']) ?? {};
+  const yaml = readYamlFile(settingsFile(config.configDir), 'defaults');
+  const written = yaml?.parse(topLevelSchema, yaml.data, [])?.defaults;
+  const defaults = yaml?.parse(defaultsSchema, written ?? {}, ['defaults']) ?? {};
+  const runner = RUNNER_NAMES.find((name) => name === config.runner);
+  return runner ? { runner, ...defaults } : defaults;
 }
 
 /** It looks at URLs alone, so that a slip in another field does not stop the runs that are under way. */
@@ -81,6 +83,15 @@ export function entriesIn(file: string, yaml: YamlFile | undefined): RawEntry[] 
   if (!yaml) return [];
   const entries = Object.entries(yaml.parse(topLevelSchema, yaml.data, []) ?? {});
   return entries.map(([alias, value]) => ({ alias, value, file, yaml }));
+}
+
+/** The names in `repos.yaml`, also of entries with a fault, which an edit may mend. */
+export function entryNames(config: Config): string[] {
+  return writtenEntries(config).map(({ alias }) => alias.normalize());
+}
+
+export function writtenEntries(config: Config): RawEntry[] {
+  return repoFiles(config).flatMap((file) => entriesIn(file, readYamlFile(file)));
 }
 
 function rawEntries(config: Config): RawEntry[] {

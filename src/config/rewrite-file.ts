@@ -10,12 +10,15 @@ import { MAX_SETTINGS_BYTES, readTextFile } from './text-file.ts';
  * Changes a settings file that a person also edits: whole or not at all, and one process at a time.
  * Its encoding, line ends and mode stay, and so does a link to it. A new file is for the owner's eyes only.
  */
-export async function rewriteTextFile(file: string, change: (text: string) => string): Promise<void> {
+export async function rewriteTextFile(
+  file: string,
+  change: (text: string) => Promise<string> | string,
+): Promise<void> {
   try {
     mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
     await exclusively(existsSync(file) ? realpathSync(file) : file, async () => {
       const before = readTextFile(file);
-      const after = change(before ?? '');
+      const after = await change(before ?? '');
       if (after === (before ?? '')) return;
       const bytes = before === undefined ? Buffer.from(after) : encodeLike(readFileSync(file), after);
       if (bytes.length > MAX_SETTINGS_BYTES) {

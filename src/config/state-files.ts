@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { type Secrets, secretsSchema } from '../domain/secrets.ts';
 import { readJson, writeJson } from '../util/json-file.ts';
 import { isRunning } from '../util/processes.ts';
@@ -17,8 +17,9 @@ export interface WorkerInfo {
   background: boolean;
 }
 
-export function ensureDataDir({ dataDir, logDir }: Config): void {
-  for (const folder of [dataDir, logDir]) mkdirSync(folder, { recursive: true, mode: 0o700 });
+export function ensureDataDir({ dataDir, logDir, logFile }: Config): void {
+  for (const folder of [dataDir, logDir, dirname(logFile)])
+    mkdirSync(folder, { recursive: true, mode: 0o700 });
 }
 
 /** A random value that is made once for each data folder. */

@@ -30,6 +30,7 @@ const SYNTAX_PROBLEMS: Partial<Record<ErrorCode, string>> = {
   TAB_AS_INDENT: 'YAML allows no tab as indentation. Use spaces.',
   MULTIPLE_DOCS: 'a second document starts here. Remove the --- line.',
 };
+export const UNKNOWN_ALIAS = 'a * starts an alias.';
 const NULL = /^(~|null|)$/i;
 const SWITCH = /^(true|false|yes|no|on|off|none)$/i;
 
@@ -58,7 +59,7 @@ export function parseYamlFile(file: string, text: string, section?: string): Yam
   }
   visit(document, {
     Alias(_, alias) {
-      if (!alias.resolve(document)) throw errorAt(alias.range?.[0], `a * starts an alias. ${QUOTE_IT}`);
+      if (!alias.resolve(document)) throw errorAt(alias.range?.[0], `${UNKNOWN_ALIAS} ${QUOTE_IT}`);
     },
     Scalar(position, scalar) {
       if (position === 'key' || scalar.type !== 'PLAIN') return;

@@ -148,14 +148,26 @@ describe('settings', () => {
   });
 
   test('cannot let Daedalus merge into every repo', async () => {
-    write('config/daedalus/config.yaml', 'defaults:\n  merge: green');
+    write('config/daedalus/config.json', '{"defaults": {"merge": "green"}}');
     await expect(run({ goal, repo: API })).rejects.toThrow('belongs in the entry');
   });
 
-  test('come from the flag, then variables, then the entry, then config.yaml', async () => {
+  test('come from the flag, then variables, then the entry, then config.json', async () => {
     write(
-      'config/daedalus/config.yaml',
-      'later: { test: true }\ndefaults: { concurrency: 1, protected_paths: [a], limits: { cpus: 1 }, agents: { qa: { model: m } } }',
+      'config/daedalus/config.json',
+      JSON.stringify(
+        {
+          later: { test: true },
+          defaults: {
+            concurrency: 1,
+            protected_paths: ['a'],
+            limits: { cpus: 1 },
+            agents: { qa: { model: 'm' } },
+          },
+        },
+        null,
+        '\t',
+      ),
     );
     write(
       'daedalus/repos.yaml',

@@ -12,7 +12,9 @@ export default async function completion(
   if (options.projects) {
     const { projectNames } = await import('../guess-command.ts');
     // A shell puts these on the command line as they are.
-    const names = projectNames(options.envFile).filter((name) => /^[\p{L}\p{N}][\p{L}\p{N}_.-]*$/u.test(name));
+    const names = projectNames(options.envFile).filter((name) =>
+      /^[\p{L}\p{N}][\p{L}\p{N}_.-]*$/u.test(name),
+    );
     return print(options.json, names, () => names.join('\n'));
   }
   if (shell === undefined) throw new InputError('Name the shell: bash, zsh or fish.');

@@ -24,7 +24,8 @@ export function completionTable(program: Command): CompletionTable {
   const table: CompletionTable = { steps: new Map(), offers: new Map() };
   const { steps, offers } = table;
   const root = program.name();
-  const offer = (key: string, ...more: Offer[]): unknown => offers.set(key, [...(offers.get(key) ?? []), ...more]);
+  const offer = (key: string, ...more: Offer[]): unknown =>
+    offers.set(key, [...(offers.get(key) ?? []), ...more]);
   addCommand(table, program, root, []);
   offer(`${root} help 0`, ...offers.get(`${root} 0`)!);
   steps.set(`${root} help`, `${root} help`);
@@ -55,7 +56,10 @@ function addCommand(table: CompletionTable, command: Command, place: string, inh
   for (const inner of shownCommands(command)) {
     for (const name of [inner.name(), ...inner.aliases()]) {
       table.steps.set(`${place} ${name}`, `${place} ${inner.name()}`);
-      table.offers.set(`${place} 0`, [...(table.offers.get(`${place} 0`) ?? []), [name, inner.description()]]);
+      table.offers.set(`${place} 0`, [
+        ...(table.offers.get(`${place} 0`) ?? []),
+        [name, inner.description()],
+      ]);
     }
     addCommand(table, inner, `${place} ${inner.name()}`, options);
   }

@@ -9,7 +9,7 @@ export function addCompletionCommands(program: Command): void {
   })
     .addArgument(new Argument('[shell]').choices(['bash', 'zsh', 'fish']))
     .addOption(new Option('--projects').hideHelp());
-  plainCommand(program, 'man', 'print the man page, for `man -l -`', async () => {
+  plainCommand(program, 'man', 'print the man page, in roff', async () => {
     const { default: man } = await import('../commands/man.ts');
     return (call: Call<never>) => man(call, program);
   });
