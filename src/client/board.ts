@@ -82,12 +82,20 @@ function summaryOf(thread: Thread, reader: Reader): ThreadSummary {
 }
 
 async function checked({ project, branch, reader, threads }: Board, draft: Draft): Promise<CheckedDraft> {
-  const remarks = await checkDraft(draft, { project, workstream: reader.workstream, threads, shared: await branch.isShared() });
+  const remarks = await checkDraft(draft, {
+    project,
+    workstream: reader.workstream,
+    threads,
+    shared: await branch.isShared(),
+  });
   return { ...draft, ...remarks, ok: remarks.problems.length === 0 };
 }
 
 /** Followed threads with unread posts come first, and then the latest. */
-export async function listBoardThreads(project: Project, options: BoardOptions & { all?: boolean; limit?: number } = {}): Promise<ThreadList> {
+export async function listBoardThreads(
+  project: Project,
+  options: BoardOptions & { all?: boolean; limit?: number } = {},
+): Promise<ThreadList> {
   const { reader, threads } = await load(project, options);
   const isNews = ({ unread, following }: ThreadSummary): number => Number(unread > 0 && following !== null);
   const wanted = threads
@@ -95,11 +103,20 @@ export async function listBoardThreads(project: Project, options: BoardOptions &
     .filter(({ following }) => options.all || following)
     .sort((one, other) => isNews(other) - isNews(one) || other.updated.localeCompare(one.updated));
   const listed = wanted.slice(0, options.limit ?? LISTED_THREADS);
-  return { notice: DATA_NOTICE, threads: listed, unfollowed: threads.length - wanted.length, more: wanted.length - listed.length };
+  return {
+    notice: DATA_NOTICE,
+    threads: listed,
+    unfollowed: threads.length - wanted.length,
+    more: wanted.length - listed.length,
+  };
 }
 
 /** One page of a thread. The posts on it count as read. */
-export async function readBoardThread(project: Project, id: string, options: BoardOptions & PageRequest = {}): Promise<{ notice: string } & ThreadSummary & Page> {
+export async function readBoardThread(
+  project: Project,
+  id: string,
+  options: BoardOptions & PageRequest = {},
+): Promise<{ notice: string } & ThreadSummary & Page> {
   const { branch, reader, threads } = await load(project, options);
   const thread = findThread(threads, id);
   const page = await readPage(branch, thread, reader.unread(thread), options);
@@ -120,7 +137,9 @@ export async function draftBoardPost(
   const body = request.body ?? readTextFile(request.bodyFile!);
   if (body === undefined) throw new InputError(`There is no file ${request.bodyFile}. Check its name.`);
   const board = await load(project, { ...request, fetch: 'thread' in place && request.fetch });
-  const items = (lists: string[] = []): string[] => [...new Set(lists.flatMap((list) => list.match(/[^\s,]+/g) ?? []))];
+  const items = (lists: string[] = []): string[] => [
+    ...new Set(lists.flatMap((list) => list.match(/[^\s,]+/g) ?? [])),
+  ];
   const content = {
     ...('thread' in place
       ? { thread: findThread(board.threads, place.thread).id, title: '', topic: '' }
@@ -137,26 +156,39 @@ export async function draftBoardPost(
 }
 
 /** The named draft, or all of them. It uses no network. */
-export async function checkBoardDrafts(project: Project, id?: string, options: BoardOptions = {}): Promise<CheckedDraft[]> {
+export async function checkBoardDrafts(
+  project: Project,
+  id?: string,
+  options: BoardOptions = {},
+): Promise<CheckedDraft[]> {
   const drafts = (id === undefined ? draftIds(project) : [id]).map((each) => readDraft(project, each));
   const board = await load(project, { ...options, fetch: false });
   return Promise.all(drafts.map((draft) => checked(board, draft)));
 }
 
 /** Checks a draft again, and publishes it. The caller must have the owner's yes. */
-export async function postBoardDraft(project: Project, id: string, options: BoardOptions = {}): Promise<Posted & { author: string; warnings: string[]; shared: boolean }> {
+export async function postBoardDraft(
+  project: Project,
+  id: string,
+  options: BoardOptions = {},
+): Promise<Posted & { author: string; warnings: string[]; shared: boolean }> {
   const branch = new BoardBranch(project);
   const { file } = readDraft(project, id);
   return withLock(file, async () => {
     const draft = readDraft(project, id);
     const kept = (error: unknown): never => {
       if (error instanceof InputError) throw error;
-      throw new FinalError(`${messageOf(error)}\nThe draft is kept. Try again with \`daedalus board post ${draft.id}\`.`);
+      throw new FinalError(
+        `${messageOf(error)}\nThe draft is kept. Try again with \`daedalus board post ${draft.id}\`.`,
+      );
     };
     await branch.fetch().catch(kept);
     const board = await load(project, { ...options, fetch: false });
     const { problems, warnings } = await checked(board, draft);
-    if (problems.length > 0) throw new FinalError(`Nothing was posted. Mend ${file}:\n${problems.map((problem) => `- ${problem}`).join('\n')}`);
+    if (problems.length > 0)
+      throw new FinalError(
+        `Nothing was posted. Mend ${file}:\n${problems.map((problem) => `- ${problem}`).join('\n')}`,
+      );
     const author = board.reader.workstream;
     const posted = await ensurePosted(board.branch, draft, author).catch(kept);
     await board.reader.mark([posted.thread], (marks) => {
@@ -168,7 +200,12 @@ export async function postBoardDraft(project: Project, id: string, options: Boar
   });
 }
 
-export async function followBoardThread(project: Project, id: string, follow: boolean, options: BoardOptions = {}): Promise<ThreadSummary> {
+export async function followBoardThread(
+  project: Project,
+  id: string,
+  follow: boolean,
+  options: BoardOptions = {},
+): Promise<ThreadSummary> {
   const { reader, threads } = await load(project, options);
   const thread = findThread(threads, id);
   await reader.mark([thread.id], (marks) => (marks.follow = follow));

@@ -1,7 +1,21 @@
 import { existsSync } from 'node:fs';
 import { InputError } from '../domain/errors.ts';
-import { type EdictBook, findEdict, MAX_EDICT_BYTES, obstacleTo, openDissents } from '../memory/edicts/book.ts';
-import { type Dissent, DISSENTS_FOLDER, dissentText, type Objection, type Outcome, parseDissent, resolvedText } from '../memory/edicts/dissent.ts';
+import {
+  type EdictBook,
+  findEdict,
+  MAX_EDICT_BYTES,
+  obstacleTo,
+  openDissents,
+} from '../memory/edicts/book.ts';
+import {
+  type Dissent,
+  DISSENTS_FOLDER,
+  dissentText,
+  type Objection,
+  type Outcome,
+  parseDissent,
+  resolvedText,
+} from '../memory/edicts/dissent.ts';
 import { type Edict, edictId, edictNumber, fileStem } from '../memory/edicts/edict.ts';
 import { readEdicts } from '../memory/edicts/read.ts';
 import { updateTextFile, withLock, writeTextFile } from '../memory/edit-file.ts';
@@ -47,7 +61,8 @@ function standingIn(project: Project, book: EdictBook): (edict: Edict) => EdictS
 
 function refuseLong(texts: Record<string, string>): void {
   for (const [name, text] of Object.entries(texts)) {
-    if (Buffer.byteLength(text) > MAX_TEXT_BYTES) throw new InputError(`--${name} is larger than the limit of ${MAX_TEXT_BYTES / 1024} KB. Shorten it.`);
+    if (Buffer.byteLength(text) > MAX_TEXT_BYTES)
+      throw new InputError(`--${name} is larger than the limit of ${MAX_TEXT_BYTES / 1024} KB. Shorten it.`);
   }
 }
 
@@ -66,19 +81,32 @@ export function getEdict(project: Project, given: string | number): Edict & Edic
   return { ...edict, ...standingIn(project, book)(edict) };
 }
 
-export function listDissents(project: Project, { edict, all }: { edict?: string | number; all?: boolean } = {}): Dissent[] {
+export function listDissents(
+  project: Project,
+  { edict, all }: { edict?: string | number; all?: boolean } = {},
+): Dissent[] {
   const number = edict === undefined ? undefined : numberOf(edict);
-  return bookOfProject(project).dissents.filter((dissent) => (all || dissent.status === 'open') && (number ?? dissent.edict) === dissent.edict);
+  return bookOfProject(project).dissents.filter(
+    (dissent) => (all || dissent.status === 'open') && (number ?? dissent.edict) === dissent.edict,
+  );
 }
 
 /** Writes the dissent to the working tree. It never changes the edict. */
-export async function fileDissent(project: Project, given: string | number, { agent = 'daedalus', objection, why, instead }: Objection & { agent?: string }): Promise<Dissent> {
+export async function fileDissent(
+  project: Project,
+  given: string | number,
+  { agent = 'daedalus', objection, why, instead }: Objection & { agent?: string },
+): Promise<Dissent> {
   const { number } = findEdict(bookOfProject(project), numberOf(given));
   const said = { objection, why, instead };
   const blank = Object.entries(said).find(([, text]) => !text.trim());
-  if (blank) throw new InputError(`--${blank[0]} is empty. A dissent says what is wrong, why, and what to do instead.`);
+  if (blank)
+    throw new InputError(
+      `--${blank[0]} is empty. A dissent says what is wrong, why, and what to do instead.`,
+    );
   refuseLong(said);
-  if (!WORKSTREAM_ID.test(agent)) throw new InputError('--agent must be one word of letters, digits, dots and dashes.');
+  if (!WORKSTREAM_ID.test(agent))
+    throw new InputError('--agent must be one word of letters, digits, dots and dashes.');
 
   const stem = `${DISSENTS_FOLDER}/${edictId(number)}-${agent.toLowerCase()}`;
   const text = dissentText(number, agent, today(), said);
@@ -91,11 +119,18 @@ export async function fileDissent(project: Project, given: string | number, { ag
 }
 
 /** The caller must have the owner's yes. An edict's number serves as the id where it has one open dissent. */
-export async function resolveDissent(project: Project, id: string, { outcome, note = '' }: { outcome: Outcome; note?: string }): Promise<Dissent> {
+export async function resolveDissent(
+  project: Project,
+  id: string,
+  { outcome, note = '' }: { outcome: Outcome; note?: string },
+): Promise<Dissent> {
   const book = bookOfProject(project);
   const open = /^\d+$/.test(id) ? openDissents(book, Number(id)) : [];
-  const found = book.dissents.find((dissent) => sameId(dissent.id, fileStem(id))) ?? (open.length === 1 ? open[0] : undefined);
-  if (!found) throw new InputError(`"${id}" names no single dissent. \`daedalus edict dissents\` shows their ids.`);
+  const found =
+    book.dissents.find((dissent) => sameId(dissent.id, fileStem(id))) ??
+    (open.length === 1 ? open[0] : undefined);
+  if (!found)
+    throw new InputError(`"${id}" names no single dissent. \`daedalus edict dissents\` shows their ids.`);
   refuseLong({ note });
   let resolved = '';
   await updateTextFile(pathOf(project, found.path), (text = '') => {

@@ -33,17 +33,24 @@ export async function threads({ options }: BoardCall<{ all?: boolean; limit?: nu
     quoted(topic),
     quoted(title),
   ]);
-  const none = list.unfollowed ? 'You follow no thread.' : 'The board has no threads. Start one with `daedalus board open`.';
+  const none = list.unfollowed
+    ? 'You follow no thread.'
+    : 'The board has no threads. Start one with `daedalus board open`.';
   print(options.json, list, () =>
     lines(
-      rows.length > 0 ? `${list.notice}\n\n${table([['THREAD', 'UNREAD', 'POSTS', 'FOLLOWED', 'TOPIC', 'TITLE'], ...rows])}` : none,
+      rows.length > 0
+        ? `${list.notice}\n\n${table([['THREAD', 'UNREAD', 'POSTS', 'FOLLOWED', 'TOPIC', 'TITLE'], ...rows])}`
+        : none,
       list.more && `… and ${list.more} more, which a higher --limit shows.`,
       list.unfollowed && `--all adds ${plural(list.unfollowed, 'thread')} that you do not follow.`,
     ),
   );
 }
 
-function formatPost(thread: string, { number, author, created, unread, to, cites, body, cut }: ShownPost): string {
+function formatPost(
+  thread: string,
+  { number, author, created, unread, to, cites, body, cut }: ShownPost,
+): string {
   return lines(
     `\n#${number} by ${author}${created && `, ${created}`}${unread ? ' (new)' : ''}`,
     to.length && `  to: ${to.map(quoted).join(', ')}`,
@@ -76,12 +83,20 @@ function formatDraft(draft: CheckedDraft): string {
     ['Body', draft.body],
     ...draft.warnings.map((warning) => ['Warning', warning]),
     ...draft.problems.map((problem) => ['Problem', problem]),
-    ['Next', draft.ok ? `Nothing is posted yet. With the owner's yes: daedalus board post ${draft.id}` : `Mend or delete ${draft.file}`],
+    [
+      'Next',
+      draft.ok
+        ? `Nothing is posted yet. With the owner's yes: daedalus board post ${draft.id}`
+        : `Mend or delete ${draft.file}`,
+    ],
   ];
   return table(rows.filter(([, value]) => value));
 }
 
-async function write(place: Parameters<typeof draftBoardPost>[1], { options }: BoardCall<DraftRequest>): Promise<void> {
+async function write(
+  place: Parameters<typeof draftBoardPost>[1],
+  { options }: BoardCall<DraftRequest>,
+): Promise<void> {
   const written = await draftBoardPost(findProject(), place, { ...options, report: say });
   print(options.json, written, () => formatDraft(written));
 }
@@ -96,7 +111,11 @@ export function draft(call: BoardCall<DraftRequest>): Promise<void> {
 
 export async function check({ args: [id], options }: BoardCall): Promise<number> {
   const drafts = await checkBoardDrafts(findProject(), id, options);
-  print(options.json, id === undefined ? drafts : drafts[0], () => drafts.map(formatDraft).join('\n\n') || 'There are no drafts.');
+  print(
+    options.json,
+    id === undefined ? drafts : drafts[0],
+    () => drafts.map(formatDraft).join('\n\n') || 'There are no drafts.',
+  );
   return drafts.every(({ ok }) => ok) ? 0 : 1;
 }
 

@@ -1,4 +1,11 @@
-import { type EdictStanding, fileDissent, getEdict, listDissents, listEdicts, resolveDissent } from '../../client/edicts.ts';
+import {
+  type EdictStanding,
+  fileDissent,
+  getEdict,
+  listDissents,
+  listEdicts,
+  resolveDissent,
+} from '../../client/edicts.ts';
 import { oneLine } from '../../domain/text.ts';
 import { refuseIfUnasked } from '../../memory/board/consent.ts';
 import type { Dissent, Objection, Outcome } from '../../memory/edicts/dissent.ts';
@@ -8,7 +15,11 @@ import type { Call } from '../context.ts';
 import { print, table } from '../terminal.ts';
 
 function trackedIn({ tracked_in }: EdictStanding): string {
-  return tracked_in.map(({ workstream, entry, done }) => `${workstream}/${entry}${done ? ' (done)' : ''}`).join(', ') || 'no plan';
+  return (
+    tracked_in
+      .map(({ workstream, entry, done }) => `${workstream}/${entry}${done ? ' (done)' : ''}`)
+      .join(', ') || 'no plan'
+  );
 }
 
 export function list({ options }: Call): void {
@@ -20,7 +31,9 @@ export function list({ options }: Call): void {
     trackedIn(edict),
   ]);
   print(options.json, edicts, () =>
-    rows.length > 0 ? table([['EDICT', 'STATUS', 'TITLE', 'TRACKED IN'], ...rows]) : 'There are no edicts. docs/edicts/README.md says how to write one.',
+    rows.length > 0
+      ? table([['EDICT', 'STATUS', 'TITLE', 'TRACKED IN'], ...rows])
+      : 'There are no edicts. docs/edicts/README.md says how to write one.',
   );
 }
 
@@ -34,7 +47,10 @@ export function show({ args: [number], options }: Call): void {
   print(options.json, edict, () => `${edict.text.trim()}\n\n${table(rows)}`);
 }
 
-export async function dissent({ args: [number], options }: Call<Objection & { agent?: string }>): Promise<void> {
+export async function dissent({
+  args: [number],
+  options,
+}: Call<Objection & { agent?: string }>): Promise<void> {
   const filed = await fileDissent(findProject(), number!, options);
   print(options.json, filed, () =>
     [
@@ -61,9 +77,16 @@ export function dissents({ args: [edict], options }: Call<{ all?: boolean }>): v
   print(options.json, found, () => found.map(formatDissent).join('\n\n') || none);
 }
 
-export async function resolve({ args: [id], options }: Call<{ outcome: Outcome; note?: string }>): Promise<void> {
+export async function resolve({
+  args: [id],
+  options,
+}: Call<{ outcome: Outcome; note?: string }>): Promise<void> {
   const project = findProject();
   refuseIfUnasked(project, 'edict resolve-dissent', process.argv.slice(2));
   const resolved = await resolveDissent(project, id!, options);
-  print(options.json, resolved, () => `${resolved.id} is resolved as ${options.outcome}. Commit ${resolved.path}.`);
+  print(
+    options.json,
+    resolved,
+    () => `${resolved.id} is resolved as ${options.outcome}. Commit ${resolved.path}.`,
+  );
 }

@@ -4,7 +4,9 @@ import { plainCommand } from '../command.ts';
 type Handlers = typeof import('../commands/edicts.ts');
 
 export function addEdictCommands(program: Command): void {
-  const edict = program.command('edict').description('approved designs in docs/edicts, and objections to them');
+  const edict = program
+    .command('edict')
+    .description('approved designs in docs/edicts, and objections to them');
   const add = (usage: string, description: string, name: keyof Handlers): Command =>
     plainCommand(edict, usage, description, async () => (await import('../commands/edicts.ts'))[name]);
 
@@ -15,8 +17,15 @@ export function addEdictCommands(program: Command): void {
     .requiredOption('--why <text>', 'the evidence')
     .requiredOption('--instead <text>', 'what would be better')
     .option('--agent <name>', 'who objects (default: daedalus)');
-  add('dissents [number]', 'show the open dissents, of one edict or of all', 'dissents').option('--all', 'also the resolved ones');
+  add('dissents [number]', 'show the open dissents, of one edict or of all', 'dissents').option(
+    '--all',
+    'also the resolved ones',
+  );
   add('resolve-dissent <dissent>', "record the decision on a dissent; needs the owner's yes", 'resolve')
-    .addOption(new Option('--outcome <outcome>', 'what was decided').choices(['amended', 'overruled', 'withdrawn']).makeOptionMandatory())
+    .addOption(
+      new Option('--outcome <outcome>', 'what was decided')
+        .choices(['amended', 'overruled', 'withdrawn'])
+        .makeOptionMandatory(),
+    )
     .option('--note <text>', 'the reason');
 }

@@ -23,7 +23,12 @@ export function citationsIn(text: string): string[] {
 
 function hasEntry(plan: Gameplan, entry: string): boolean {
   const { phases, activePhase } = plan;
-  const entries = [...phases, activePhase, ...(activePhase?.deferred ?? []), ...tasksOf(plan).map(({ task }) => task)];
+  const entries = [
+    ...phases,
+    activePhase,
+    ...(activePhase?.deferred ?? []),
+    ...tasksOf(plan).map(({ task }) => task),
+  ];
   return entries.some((known) => known && sameId(known.id, entry));
 }
 
@@ -31,28 +36,40 @@ function entryProblem(citation: string, { workstreams, unreadable }: Workstreams
   const [, id, entry = ''] = ENTRY.exec(citation) ?? [];
   if (!id) return `"${citation}" is no citation. Give a commit's hash, or ws:<workstream>/<task or phase>.`;
   const plan = workstreams.find((known) => sameId(known.id, id))?.plan;
-  if (plan) return hasEntry(plan, entry) ? undefined : `${citation}: the plan of ${id} has no task or phase ${entry}.`;
+  if (plan)
+    return hasEntry(plan, entry)
+      ? undefined
+      : `${citation}: the plan of ${id} has no task or phase ${entry}.`;
   return `${citation}: ${unreadable.find((known) => sameId(known.id, id))?.problem ?? `there is no workstream ${id} in this checkout.`}`;
 }
 
 async function checkCommits(project: Project, hashes: string[], shared: boolean): Promise<Remarks> {
   if (hashes.length === 0) return { problems: [], warnings: [] };
   const input = hashes.map((hash) => `${hash}^{commit}\n`).join('');
-  const answers = (await projectGit(project, ['cat-file', '--batch-check=%(objectname)'], { input })).split('\n');
+  const answers = (await projectGit(project, ['cat-file', '--batch-check=%(objectname)'], { input })).split(
+    '\n',
+  );
   // A branch with a name like a hash resolves too, but to something else.
   const commits = new Map(
     hashes.flatMap((hash, index) =>
-      HASH.test(answers[index]!) && answers[index]!.startsWith(hash.toLowerCase()) ? [[hash, answers[index]!]] : [],
+      HASH.test(answers[index]!) && answers[index]!.startsWith(hash.toLowerCase())
+        ? [[hash, answers[index]!]]
+        : [],
     ),
   );
   const unpushed =
     shared && commits.size > 0
-      ? await projectGit(project, ['rev-list', '--stdin', '--not', '--remotes'], { input: `${[...commits.values()].join('\n')}\n` })
+      ? await projectGit(project, ['rev-list', '--stdin', '--not', '--remotes'], {
+          input: `${[...commits.values()].join('\n')}\n`,
+        })
       : '';
   return {
     problems: hashes
       .filter((hash) => !commits.has(hash))
-      .map((hash) => `${hash} names no single commit in this clone. Correct it, or fetch it. If it is not meant as a commit, write it as id:${hash}.`),
+      .map(
+        (hash) =>
+          `${hash} names no single commit in this clone. Correct it, or fetch it. If it is not meant as a commit, write it as id:${hash}.`,
+      ),
     warnings: [...commits]
       .filter(([, commit]) => unpushed.includes(commit))
       .map(([hash]) => `${hash} is not pushed, so readers cannot look at it yet.`),
@@ -60,9 +77,21 @@ async function checkCommits(project: Project, hashes: string[], shared: boolean)
 }
 
 /** With at most two git processes, however many there are. */
-export async function checkCitations(project: Project, citations: string[], plans: Workstreams, shared: boolean): Promise<Remarks> {
+export async function checkCitations(
+  project: Project,
+  citations: string[],
+  plans: Workstreams,
+  shared: boolean,
+): Promise<Remarks> {
   const distinct = [...new Set(citations)];
-  const { problems, warnings } = await checkCommits(project, distinct.filter((citation) => HASH.test(citation)), shared);
+  const { problems, warnings } = await checkCommits(
+    project,
+    distinct.filter((citation) => HASH.test(citation)),
+    shared,
+  );
   const entries = distinct.filter((citation) => !HASH.test(citation));
-  return { problems: [...problems, ...entries.flatMap((entry) => entryProblem(entry, plans) ?? [])], warnings };
+  return {
+    problems: [...problems, ...entries.flatMap((entry) => entryProblem(entry, plans) ?? [])],
+    warnings,
+  };
 }

@@ -31,7 +31,12 @@ export interface Draft extends DraftContent {
 }
 
 export function slugOf(title: string): string {
-  return [...branchSlug(title.toLowerCase().replaceAll('_', ' '))].slice(0, 40).join('').replace(/^\p{M}+|-$/gu, '') || 'thread';
+  return (
+    [...branchSlug(title.toLowerCase().replaceAll('_', ' '))]
+      .slice(0, 40)
+      .join('')
+      .replace(/^\p{M}+|-$/gu, '') || 'thread'
+  );
 }
 
 function draftsFolder(project: Project): string {
@@ -49,7 +54,9 @@ export async function saveDraft(project: Project, content: DraftContent): Promis
 
 export function draftIds(project: Project): string[] {
   const folder = draftsFolder(project);
-  return (isFolder(folder) ? readdirSync(folder).sort() : []).flatMap((name) => /^(.+)\.json$/.exec(name)?.[1] ?? []);
+  return (isFolder(folder) ? readdirSync(folder).sort() : []).flatMap(
+    (name) => /^(.+)\.json$/.exec(name)?.[1] ?? [],
+  );
 }
 
 /** By its id, or its file. */

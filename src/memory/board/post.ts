@@ -37,14 +37,27 @@ function freeThreadId(threads: Thread[], title: string): string {
   return id;
 }
 
-function filesFor(draft: Draft, author: string, threads: Thread[]): Posted & { files: Record<string, object> } {
+function filesFor(
+  draft: Draft,
+  author: string,
+  threads: Thread[],
+): Posted & { files: Record<string, object> } {
   const existing = draft.thread ? findThread(threads, draft.thread) : undefined;
   const thread = existing?.id ?? freeThreadId(threads, draft.title);
   const post = `${String((existing?.posts.at(-1)?.number ?? 0) + 1).padStart(4, '0')}-${author}`;
   const created = new Date().toISOString().replace(/\.\d+/, '');
   const { title, body, cites, to } = draft;
   const files: Record<string, object> = {
-    [`threads/${thread}/${post}.json`]: { id: post, thread, author, created, body, cites, to, draft: markOf(draft) },
+    [`threads/${thread}/${post}.json`]: {
+      id: post,
+      thread,
+      author,
+      created,
+      body,
+      cites,
+      to,
+      draft: markOf(draft),
+    },
   };
   if (!existing) {
     const topic = topicText(parseTopic(draft.topic)!);

@@ -34,7 +34,12 @@ export interface Page {
   next: number | null;
 }
 
-export async function readPage(branch: BoardBranch, { posts }: Thread, unread: PostEntry[], { from, full }: PageRequest): Promise<Page> {
+export async function readPage(
+  branch: BoardBranch,
+  { posts }: Thread,
+  unread: PostEntry[],
+  { from, full }: PageRequest,
+): Promise<Page> {
   const firstUnread = unread[0] ? posts.indexOf(unread[0]) : posts.length;
   const start =
     from === undefined
