@@ -26,9 +26,18 @@ export {
   type Persona,
   removeAgent,
 } from './client/agents.ts';
+export {
+  checkBoardDrafts,
+  draftBoardPost,
+  followBoardThread,
+  listBoardThreads,
+  postBoardDraft,
+  readBoardThread,
+} from './client/board.ts';
 export { type CheckResult, checkSetup } from './client/check.ts';
 export { abandon, answer, moveElsewhere, steer } from './client/control.ts';
 export { type CostReport, getCost } from './client/cost.ts';
+export { fileDissent, getEdict, listDissents, listEdicts, resolveDissent } from './client/edicts.ts';
 export { Follower, listRunFiles, readRunFile, type Watcher } from './client/follow.ts';
 export { buildImage, collectGarbage } from './client/maintenance.ts';
 export { type ImportReport, importRepos } from './client/repos-import.ts';
@@ -41,6 +50,7 @@ export {
   renameRepo,
   type RepoReport,
 } from './client/repos.ts';
+export { getPalaceStatus, initPalace, type PalaceStatus } from './client/palace.ts';
 export { getReview, type ReviewRequest, startReview } from './client/review.ts';
 export { type BatchPlan, type BatchRequest, planBatch } from './client/plan-batch.ts';
 export { down, type ServiceInfo, up } from './client/service.ts';

@@ -8,7 +8,14 @@ import { today } from '../memory/fields.ts';
 import { readTextFile } from '../config/text-file.ts';
 import { MAX_MEMORY_FILE_BYTES, pathOf, PATHS, type Project } from '../memory/project.ts';
 import { languageOf } from '../memory/palace/languages.ts';
-import { entrancePage, isDoubted, notesOn, pageName, roomPage, withGenerated } from '../memory/palace/pages.ts';
+import {
+  entrancePage,
+  isDoubted,
+  notesOn,
+  pageName,
+  roomPage,
+  withGenerated,
+} from '../memory/palace/pages.ts';
 import { ImportResolver } from '../memory/palace/resolve.ts';
 import { buildRooms, chooseRooms, roomOf } from '../memory/palace/rooms.ts';
 import { hashOf, readSource, survey } from '../memory/palace/survey.ts';
@@ -55,7 +62,9 @@ function readMap(project: Project): PalaceMap | undefined {
   try {
     return text === undefined ? undefined : parseJsonFile(MAP, text, mapSchema);
   } catch {
-    throw new InputError(`${MAP} is damaged. Delete it and run \`daedalus palace init\`, which keeps the notes.`);
+    throw new InputError(
+      `${MAP} is damaged. Delete it and run \`daedalus palace init\`, which keeps the notes.`,
+    );
   }
 }
 
@@ -75,14 +84,24 @@ function changesSince(map: PalaceMap, hashes: Map<string, string>, rooms: Set<st
 export function describeChanges(changes: RoomChanges): string {
   return (['added', 'changed', 'removed'] as const)
     .filter((kind) => changes[kind].length > 0)
-    .map((kind) => `${kind} ${someOf(changes[kind].map((path) => posix.relative(changes.room, path)), 4)}`)
+    .map(
+      (kind) =>
+        `${kind} ${someOf(
+          changes[kind].map((path) => posix.relative(changes.room, path)),
+          4,
+        )}`,
+    )
     .join('; ');
 }
 
 function statusOf(project: Project, map: PalaceMap | undefined, changes: RoomChanges[]): PalaceStatus {
   const rooms = (map?.rooms ?? []).map((id): PalaceStatus['rooms'][number] => {
     const page = read(project, pagePath(id));
-    return { id, page: pagePath(id), notes: !notesOn(page) ? 'none' : isDoubted(page) ? 'to-check' : 'written' };
+    return {
+      id,
+      page: pagePath(id),
+      notes: !notesOn(page) ? 'none' : isDoubted(page) ? 'to-check' : 'written',
+    };
   });
   return {
     mapped: map?.mapped ?? null,
@@ -100,7 +119,12 @@ export async function getPalaceStatus(project: Project): Promise<PalaceStatus> {
   if (!map) return statusOf(project, map, []);
   const { files } = await survey(project);
   const known = new Map(map.files.map(([path, hash, stamp]) => [`${stamp} ${path}`, hash]));
-  const hashes = new Map(files.map(({ path, stamp }) => [path, known.get(`${stamp} ${path}`) ?? hashOf(readSource(project, path))]));
+  const hashes = new Map(
+    files.map(({ path, stamp }) => [
+      path,
+      known.get(`${stamp} ${path}`) ?? hashOf(readSource(project, path)),
+    ]),
+  );
   return statusOf(project, map, changesSince(map, hashes, chooseRooms([...hashes.keys()], map.rooms)));
 }
 
@@ -110,9 +134,17 @@ export async function initPalace(project: Project): Promise<PalaceStatus> {
   const resolver = new ImportResolver(found);
   const files = found.files.map(({ path, stamp }) => {
     const text = readSource(project, path);
-    const imports = (languageOf(path)!.imports?.(text) ?? []).flatMap((name) => resolver.resolve(path, name) ?? []);
+    const imports = (languageOf(path)!.imports?.(text) ?? []).flatMap(
+      (name) => resolver.resolve(path, name) ?? [],
+    );
     const lines = text ? text.replace(/\n$/, '').split('\n').length : 0;
-    return { path, stamp, hash: hashOf(text), lines, imports: [...new Set(imports)].filter((other) => other !== path) };
+    return {
+      path,
+      stamp,
+      hash: hashOf(text),
+      lines,
+      imports: [...new Set(imports)].filter((other) => other !== path),
+    };
   });
   const write = async (path: string, lines: string[], doubt?: string): Promise<void> => {
     const before = read(project, path);
@@ -136,7 +168,12 @@ export async function initPalace(project: Project): Promise<PalaceStatus> {
     const gone = (old?.rooms ?? []).filter((id) => !rooms.some((room) => room.id === id));
     for (const id of gone) {
       if (!noted.includes(id)) rmSync(pathOf(project, pagePath(id)), { force: true });
-      else await write(pagePath(id), ['This room holds no code any more. Move its notes, and delete this page.'], doubtOf(id));
+      else
+        await write(
+          pagePath(id),
+          ['This room holds no code any more. Move its notes, and delete this page.'],
+          doubtOf(id),
+        );
     }
     const notes = new Map(rooms.map(({ id }) => [id, notesOn(read(project, pagePath(id)))]));
     await write(`${PALACE}/README.md`, entrancePage(rooms, notes));

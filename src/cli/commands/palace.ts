@@ -9,9 +9,13 @@ function format({ mapped, entrance, file_count, stale, changes, rooms }: PalaceS
   const bare = rooms.filter(({ notes }) => notes === 'none').map(({ id }) => id);
   return [
     `The palace is ${stale ? 'stale' : 'current'}: ${plural(rooms.length, 'room')} and ${plural(file_count, 'file')}, mapped on ${mapped}. Start at ${entrance}.`,
-    changes.length > 0 && table([['ROOM', 'SINCE THEN'], ...changes.map((change) => [change.room, describeChanges(change)])]),
+    changes.length > 0 &&
+      table([['ROOM', 'SINCE THEN'], ...changes.map((change) => [change.room, describeChanges(change)])]),
     changes.length > 0 && 'Draw it again with `daedalus palace init`.',
-    ...rooms.map(({ notes, page }) => notes === 'to-check' && `Check the notes in ${page}, which are older than their code.`),
+    ...rooms.map(
+      ({ notes, page }) =>
+        notes === 'to-check' && `Check the notes in ${page}, which are older than their code.`,
+    ),
     bare.length > 0 && `No notes yet: ${someOf(bare, 8)}`,
   ]
     .filter(Boolean)

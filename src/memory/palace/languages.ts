@@ -20,7 +20,9 @@ function pythonImports(text: string): string[] {
   const statements = text.matchAll(/^[ \t]*(?:from ([\w.]+) )?import (\([^()]{0,2000}\)|.+)/gm);
   // Each name may be a module of its own, or else a member of the one before it.
   return [...statements].flatMap(([, from, list = '']) =>
-    namesIn(list.replace(/#.*/g, '')).map((name) => (from ? `${from.replace(/(?<=\w)$/, '.')}${name}` : name)).concat(from && list.startsWith('*') ? from : []),
+    namesIn(list.replace(/#.*/g, ''))
+      .map((name) => (from ? `${from.replace(/(?<=\w)$/, '.')}${name}` : name))
+      .concat(from && list.startsWith('*') ? from : []),
   );
 }
 
@@ -48,8 +50,16 @@ const LANGUAGES: Language[] = [
   { name: 'Java', extensions: 'java', imports: jvmImports },
   { name: 'Kotlin', extensions: 'kt', imports: jvmImports },
   { name: 'Scala', extensions: 'scala', imports: jvmImports },
-  { name: 'C or C++', extensions: 'c h cc cpp cxx hh hpp', imports: matching(/^[ \t]*#[ \t]*include[ \t]*(?:"([^"\n]+)"|<([^>\n/]+\/[^>\n]+)>)/gm) },
-  { name: 'Ruby', extensions: 'rb', imports: matching(/^[ \t]*require(?:_relative)?[ (]+['"]([^'"\n]+)['"]/gm) },
+  {
+    name: 'C or C++',
+    extensions: 'c h cc cpp cxx hh hpp',
+    imports: matching(/^[ \t]*#[ \t]*include[ \t]*(?:"([^"\n]+)"|<([^>\n/]+\/[^>\n]+)>)/gm),
+  },
+  {
+    name: 'Ruby',
+    extensions: 'rb',
+    imports: matching(/^[ \t]*require(?:_relative)?[ (]+['"]([^'"\n]+)['"]/gm),
+  },
   { name: 'PHP', extensions: 'php', imports: matching(/^use ([\w\\]+)/gm) },
   { name: 'C#', extensions: 'cs' },
   { name: 'Swift', extensions: 'swift' },
@@ -64,7 +74,9 @@ const LANGUAGES: Language[] = [
 ];
 
 const BY_EXTENSION = new Map(
-  LANGUAGES.flatMap((language) => language.extensions.split(' ').map((extension) => [`.${extension}`, language])),
+  LANGUAGES.flatMap((language) =>
+    language.extensions.split(' ').map((extension) => [`.${extension}`, language]),
+  ),
 );
 
 export function languageOf(path: string): Language | undefined {

@@ -9,13 +9,20 @@ const DOUBT = /^> Check these notes:.*$/gm;
 
 /** `src/billing` is `src--billing.md`. Any other odd character is spelled out, so that no two rooms share a page. */
 export function pageName(room: string): string {
-  const spelled = room.replace(/[^\p{L}\p{N}._/-]|^\.|-(?=[-/])|(?<=\/)-/gu, (odd) => `+${odd.codePointAt(0)!.toString(16)}+`);
+  const spelled = room.replace(
+    /[^\p{L}\p{N}._/-]|^\.|-(?=[-/])|(?<=\/)-/gu,
+    (odd) => `+${odd.codePointAt(0)!.toString(16)}+`,
+  );
   return `${room === '.' ? '+root' : spelled.replaceAll('/', '--')}.md`;
 }
 
 /** What people and agents wrote on a page: all that is outside its generated part. */
 export function notesOn(page: string | undefined): string {
-  return (page ?? '').replace(GENERATED, '').replace(DOUBT, '').replace(/^## Notes[ \t]*$/im, '').trim();
+  return (page ?? '')
+    .replace(GENERATED, '')
+    .replace(DOUBT, '')
+    .replace(/^## Notes[ \t]*$/im, '')
+    .trim();
 }
 
 export function isDoubted(page: string | undefined): boolean {
@@ -44,14 +51,18 @@ function passages(list: Passage[]): string {
 }
 
 export function roomPage({ id, languages, lines, files, exits, entrances }: Room): string[] {
-  const listed = files.toSorted((one, other) => other.importers - one.importers || other.lines - one.lines).slice(0, LISTED_FILES);
+  const listed = files
+    .toSorted((one, other) => other.importers - one.importers || other.lines - one.lines)
+    .slice(0, LISTED_FILES);
   return [
     `# ${code(id)}\n`,
     `${plural(files.length, 'file')} and ${plural(lines, 'line')} of ${languages.join(', ')}. Back to [the entrance](../README.md).\n`,
     `- Exits, to the rooms that it imports: ${passages(exits)}`,
     `- Entrances, from the rooms that import it: ${passages(entrances)}\n`,
     '| File | Lines | Imported by | Imports |\n|---|---|---|---|',
-    ...listed.map((file) => `| ${code(file.path)} | ${file.lines} | ${file.importers} | ${file.imports.length} |`),
+    ...listed.map(
+      (file) => `| ${code(file.path)} | ${file.lines} | ${file.importers} | ${file.imports.length} |`,
+    ),
     ...(listed.length < files.length ? [`\n… and ${files.length - listed.length} more.`] : []),
   ];
 }
@@ -67,7 +78,9 @@ function hotSpots(rooms: Room[]): string[] {
       .map((file) => `${code(file.path)} (${measure(file)})`)
       .join(', ') || 'none';
   const loops = rooms.flatMap(({ id, exits, entrances }) =>
-    exits.filter(({ room }) => id < room && entrances.some((back) => back.room === room)).map(({ room }) => `${code(id)} ↔ ${code(room)}`),
+    exits
+      .filter(({ room }) => id < room && entrances.some((back) => back.room === room))
+      .map(({ room }) => `${code(id)} ↔ ${code(room)}`),
   );
   return [
     `- Most lines: ${most(({ lines }) => lines)}`,
@@ -80,8 +93,13 @@ function hotSpots(rooms: Room[]): string[] {
 /** `notes` are those of each room. */
 export function entrancePage(rooms: Room[], notes: Map<string, string>): string[] {
   const row = ({ id, files, lines, exits }: Room): string => {
-    const purpose = oneLine(/^(?!#)\S.*/m.exec(notes.get(id) ?? '')?.[0] ?? '', 140).replaceAll('|', '\\|').replaceAll('<!--', '');
-    return `| ${link(id, 'rooms/')} | ${files.length} | ${lines} | ${someOf(exits.map(({ room }) => code(room)), 4)} | ${purpose} |`;
+    const purpose = oneLine(/^(?!#)\S.*/m.exec(notes.get(id) ?? '')?.[0] ?? '', 140)
+      .replaceAll('|', '\\|')
+      .replaceAll('<!--', '');
+    return `| ${link(id, 'rooms/')} | ${files.length} | ${lines} | ${someOf(
+      exits.map(({ room }) => code(room)),
+      4,
+    )} | ${purpose} |`;
   };
   return [
     '# The palace\n',

@@ -35,7 +35,8 @@ export class ImportResolver {
     for (const path of paths) {
       const family = familyOf(path);
       for (const name of this.namesOf(path, family)) {
-        if (!this.exact.has(`${family}:${name}`) || name === stemOf(path)) this.exact.set(`${family}:${name}`, path);
+        if (!this.exact.has(`${family}:${name}`) || name === stemOf(path))
+          this.exact.set(`${family}:${name}`, path);
         const parts = name.split('/');
         for (let start = 0; start < parts.length; start++) {
           // `import json` does not mean a file json.py inside a package.
@@ -49,12 +50,22 @@ export class ImportResolver {
 
   resolve(from: string, written: string): string | undefined {
     const family = familyOf(from);
-    const at = (...parts: string[]): string | undefined => this.exact.get(`${family}:${join(...parts).replace(/\/$/, '')}`);
+    const at = (...parts: string[]): string | undefined =>
+      this.exact.get(`${family}:${join(...parts).replace(/\/$/, '')}`);
     const ending = (name: string): string | undefined =>
-      this.endings.get(`${family}:${name}`)?.reduce((best, path) => (sharedLength(path, from) > sharedLength(best, from) ? path : best));
+      this.endings
+        .get(`${family}:${name}`)
+        ?.reduce((best, path) => (sharedLength(path, from) > sharedLength(best, from) ? path : best));
     /** The last parts of a dotted name may be members, and not files. */
-    const longest = (parts: string[], least: number, find: (name: string) => string | undefined): string | undefined =>
-      parts.length < least ? undefined : (find(parts.join('/')) ?? (parts.length > 0 ? longest(parts.slice(0, -1), least, find) : undefined));
+    const longest = (
+      parts: string[],
+      least: number,
+      find: (name: string) => string | undefined,
+    ): string | undefined =>
+      parts.length < least
+        ? undefined
+        : (find(parts.join('/')) ??
+          (parts.length > 0 ? longest(parts.slice(0, -1), least, find) : undefined));
 
     switch (family) {
       case 'script': {
@@ -62,7 +73,11 @@ export class ImportResolver {
         if (name.startsWith('.')) return at(dirname(from), written) ?? at(dirname(from), name);
         if (/^[@~#]\//.test(name)) return ending(`src/${name.slice(2)}`) ?? ending(name.slice(2));
         const [folder, rest] = this.inPackage(name);
-        return folder ? (at(folder, 'src', rest) ?? at(folder, rest)) : name.includes('/') ? at(name) : undefined;
+        return folder
+          ? (at(folder, 'src', rest) ?? at(folder, rest))
+          : name.includes('/')
+            ? at(name)
+            : undefined;
       }
       case 'Go': {
         const [folder, rest] = this.inPackage(written);
@@ -71,12 +86,21 @@ export class ImportResolver {
       case 'Python': {
         const dots = /^\.*/.exec(written)![0].length;
         const parts = written.slice(dots).split('.');
-        return dots > 0 ? longest(parts, 0, (name) => at(from, '../'.repeat(dots), name)) : longest(parts, 1, ending);
+        return dots > 0
+          ? longest(parts, 0, (name) => at(from, '../'.repeat(dots), name))
+          : longest(parts, 1, ending);
       }
       case 'Rust': {
         const [first = '', ...parts] = written.replace(/::$/, '').split('::');
         const folder = this.rustFolder(from, first);
-        return folder && longest(parts.map((part) => (part === 'super' ? '..' : part)), 0, (name) => at(folder, name));
+        return (
+          folder &&
+          longest(
+            parts.map((part) => (part === 'super' ? '..' : part)),
+            0,
+            (name) => at(folder, name),
+          )
+        );
       }
       case 'Java':
         return longest(written.split('.'), 2, ending);
@@ -94,7 +118,9 @@ export class ImportResolver {
     if (family === 'C or C++') return [path];
     if (family === 'Go') return path.endsWith('_test.go') ? [] : [dirname(path)];
     const stem = stemOf(path);
-    return FOLDER_MODULE.test(stem) && (family === 'Rust' || /(index|__init__)$/.test(stem)) ? [stem, dirname(path)] : [stem];
+    return FOLDER_MODULE.test(stem) && (family === 'Rust' || /(index|__init__)$/.test(stem))
+      ? [stem, dirname(path)]
+      : [stem];
   }
 
   private inPackage(name: string): [folder: string | undefined, rest: string] {

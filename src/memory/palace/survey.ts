@@ -8,7 +8,8 @@ import { languageOf } from './languages.ts';
 
 /** Nobody wrote a larger one by hand. */
 const MAX_SOURCE_BYTES = 1024 * 1024;
-const NOT_OWN_CODE = /(^|\/)(node_modules|vendor|third_party|\.venv|venv|\.daedalus|\.claude)\/|\.min\.js$|\p{Cc}/u;
+const NOT_OWN_CODE =
+  /(^|\/)(node_modules|vendor|third_party|\.venv|venv|\.daedalus|\.claude)\/|\.min\.js$|\p{Cc}/u;
 const MANIFEST = /(^|\/)(package\.json|go\.mod|Cargo\.toml)$/;
 const PACKAGE_NAME = /^\s{0,4}"name":\s*"([^"]+)"|^module\s+(\S+)|^name\s*=\s*"([^"]+)"/m;
 
@@ -36,14 +37,17 @@ export async function survey(project: Project): Promise<Survey> {
     if (languageOf(path)) found.files.push({ path, stamp: `${stats.size}-${stats.ctimeMs}` });
     else {
       const name = PACKAGE_NAME.exec(readSource(project, path))?.slice(1).find(Boolean);
-      if (name) found.packages.set(path.endsWith('.toml') ? name.replaceAll('-', '_') : name, posix.dirname(path));
+      if (name)
+        found.packages.set(path.endsWith('.toml') ? name.replaceAll('-', '_') : name, posix.dirname(path));
     }
   }
   return found;
 }
 
 export function readSource(project: Project, path: string): string {
-  return readFileSync(join(project.root, path), 'utf8').replace(/^\ufeff/, '').replaceAll('\r\n', '\n');
+  return readFileSync(join(project.root, path), 'utf8')
+    .replace(/^\ufeff/, '')
+    .replaceAll('\r\n', '\n');
 }
 
 export function hashOf(text: string): string {
