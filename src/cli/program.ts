@@ -36,6 +36,9 @@ export function buildProgram(): Command {
   addAgentCommands(program);
   addSkillCommands(program);
   addRepoCommands(program);
+  addBoardCommands(program);
+  addEdictCommands(program);
+  addPalaceCommands(program);
   addCompletionCommands(program);
   return groupByTopic(program);
 }
