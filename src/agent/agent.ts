@@ -32,7 +32,9 @@ const DECLINED = 'The user declined this. Do not try it again: take another appr
 
 function isTooLong(error: unknown): boolean {
   if (!(error instanceof APIError)) return false;
-  return error.status === 413 || (error.status === 400 && /too long|context (limit|window)/i.test(error.message));
+  return (
+    error.status === 413 || (error.status === 400 && /too long|context (limit|window)/i.test(error.message))
+  );
 }
 
 function textOf(content: BetaContentBlock[]): string {
@@ -98,12 +100,19 @@ export class Agent {
     };
     const saying = (text: string): Message => ({ role: 'user', content: [{ type: 'text', text }] });
     // With the same tools and messages as before, nearly all of it is read from the cache.
-    const answer = await ask([...history.messages(), saying(prompt)], this.definitions).catch((error: unknown) => {
-      if (!isTooLong(error)) throw error;
-    });
+    const answer = await ask([...history.messages(), saying(prompt)], this.definitions).catch(
+      (error: unknown) => {
+        if (!isTooLong(error)) throw error;
+      },
+    );
     if (answer) return answer;
-    const record = JSON.stringify(history.messages(), (key, value: unknown) => (key === 'signature' ? undefined : value));
-    const second = await ask([saying(`<conversation>\n${clipMiddle(record, EXCERPT_CHARACTERS)}\n</conversation>\n\n${prompt}`)], []);
+    const record = JSON.stringify(history.messages(), (key, value: unknown) =>
+      key === 'signature' ? undefined : value,
+    );
+    const second = await ask(
+      [saying(`<conversation>\n${clipMiddle(record, EXCERPT_CHARACTERS)}\n</conversation>\n\n${prompt}`)],
+      [],
+    );
     if (!second) throw new Error('The model gave no summary of the conversation.');
     return second;
   }

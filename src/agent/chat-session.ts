@@ -29,7 +29,13 @@ export class ChatSession {
     private readonly shell: Shell,
   ) {}
 
-  static async open({ config, environment, folder, model: name, ...listeners }: ChatOptions): Promise<ChatSession> {
+  static async open({
+    config,
+    environment,
+    folder,
+    model: name,
+    ...listeners
+  }: ChatOptions): Promise<ChatSession> {
     const workspace = new Workspace(folder);
     const env = Object.fromEntries(Object.entries(environment).filter(([name]) => !MODEL_KEYS.test(name)));
     const shell = new Shell(workspace.root, env, COMMAND_LIMIT_MS);

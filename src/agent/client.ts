@@ -1,4 +1,8 @@
-import Anthropic, { betaRefusalFallbackMiddleware, type ClientOptions, type Middleware } from '@anthropic-ai/sdk';
+import Anthropic, {
+  betaRefusalFallbackMiddleware,
+  type ClientOptions,
+  type Middleware,
+} from '@anthropic-ai/sdk';
 import { fetch, type RequestInit } from 'undici';
 import { proxyDispatcher } from '../util/proxy-dispatcher.ts';
 

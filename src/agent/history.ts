@@ -1,7 +1,4 @@
-import type {
-  BetaContentBlockParam,
-  BetaToolResultBlockParam,
-} from '@anthropic-ai/sdk/resources/beta';
+import type { BetaContentBlockParam, BetaToolResultBlockParam } from '@anthropic-ai/sdk/resources/beta';
 import { clipMiddle } from '../domain/text.ts';
 
 export type Entry =
@@ -84,11 +81,19 @@ export class History {
   /** All that was asked, word for word. Of too much, the start and the end. */
   requests(): string {
     const texts = this.entries.flatMap((entry) => (entry.type === 'asked' ? [entry.text] : []));
-    return clipMiddle(texts.map((text) => `<message>\n${text}\n</message>`).join('\n'), KEPT_REQUEST_CHARACTERS);
+    return clipMiddle(
+      texts.map((text) => `<message>\n${text}\n</message>`).join('\n'),
+      KEPT_REQUEST_CHARACTERS,
+    );
   }
 
   private since(type: Entry['type']): Entry[] {
-    return this.entries.slice(Math.max(0, this.entries.findLastIndex((entry) => entry.type === type)));
+    return this.entries.slice(
+      Math.max(
+        0,
+        this.entries.findLastIndex((entry) => entry.type === type),
+      ),
+    );
   }
 
   private openCalls(): string[] {

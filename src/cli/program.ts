@@ -11,6 +11,7 @@ import { addRepoCommands } from './tree/repos.ts';
 import { addBoardCommands } from './tree/board.ts';
 import { addEdictCommands } from './tree/edicts.ts';
 import { addPalaceCommands } from './tree/palace.ts';
+import { addChatCommands } from './tree/chat.ts';
 import { addRunCommands } from './tree/runs.ts';
 import { addServiceCommands } from './tree/service.ts';
 import { addSkillCommands } from './tree/skills.ts';
@@ -31,6 +32,7 @@ export function buildProgram(): Command {
     .exitOverride();
 
   addRunCommands(program);
+  addChatCommands(program);
   addAriadneCommands(program);
   addServiceCommands(program);
   addAgentCommands(program);

@@ -1,5 +1,4 @@
 import type { Logger } from 'pino';
-import { EnvHttpProxyAgent } from 'undici';
 import type { Config } from '../config/config.ts';
 import { remoteCredentials } from '../config/repos.ts';
 import { defaultWebhookSecret, hostId, overlaySecrets, readRunSecrets } from '../config/state-files.ts';
@@ -25,6 +24,7 @@ import { Store, storeFile } from '../store/database.ts';
 import { EventLog } from '../store/event-log.ts';
 import { Ledger } from '../store/ledger.ts';
 import { Launcher } from '../util/launcher/launcher.ts';
+import { proxyDispatcher } from '../util/proxy-dispatcher.ts';
 
 type OwnSettings = Pick<Config, 'secrets' | 'dailyBudgetUsd'>;
 
@@ -88,9 +88,7 @@ export function assembleHost(
     slots: new Slots(config.maxAgents),
     dependencies: new DependencyCache(),
     registries: new RegistryMemo(variables),
-    dispatcher: new EnvHttpProxyAgent({
-      noProxy: `localhost,127.0.0.1,[::1],${variables.no_proxy ?? variables.NO_PROXY ?? ''}`,
-    }),
+    dispatcher: proxyDispatcher(variables),
   };
   return { host, store };
 }

@@ -9,7 +9,11 @@ import { serve } from './serve.ts';
 const COMMAND_LIMIT_MS = 10 * 60_000;
 
 const [job = '', nodeOptions, certificates] = process.argv.slice(2);
-const env = { ...process.env, NODE_OPTIONS: nodeOptions || undefined, NODE_EXTRA_CA_CERTS: certificates || undefined };
+const env = {
+  ...process.env,
+  NODE_OPTIONS: nodeOptions || undefined,
+  NODE_EXTRA_CA_CERTS: certificates || undefined,
+};
 // The sandbox is the boundary, and the brief's files lie outside the workspace.
 const workspace = new Workspace('.', ['/']);
 const shell = new Shell(workspace.root, env, COMMAND_LIMIT_MS);

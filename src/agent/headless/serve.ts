@@ -40,7 +40,10 @@ function resultTool(schema: object, take: (result: unknown) => void): Tool {
     definition: { name: RESULT_TOOL, description, input_schema: { ...schema, type: 'object' } },
     prepare(input) {
       take(input);
-      return Promise.resolve({ subject: '', run: () => Promise.resolve({ content: 'Received.', summary: '' }) });
+      return Promise.resolve({
+        subject: '',
+        run: () => Promise.resolve({ content: 'Received.', summary: '' }),
+      });
     },
   };
 }
@@ -84,7 +87,8 @@ export async function serve(job: Job, sixTools: Tool[], input: Readable, report:
       const step = await agent.step(new AbortController().signal);
       if (structured !== undefined) return { kind: 'answer', text: '', structured };
       if (step.kind === 'answer') return { ...step, structured };
-      if (step.kind === 'refusal') return { kind: 'model_error', message: 'The model declined this request.' };
+      if (step.kind === 'refusal')
+        return { kind: 'model_error', message: 'The model declined this request.' };
     }
     return { kind: 'turn_limit', message: `It has made ${job.maxTurns} requests.` };
   }
@@ -92,7 +96,10 @@ export async function serve(job: Job, sixTools: Tool[], input: Readable, report:
   const lines = createInterface({ input }).on('line', (line) => unread.push(JSON.parse(line) as Incoming));
   for await (const _ of lines) {
     if (unread.length === 0) continue;
-    const end = await turn().catch((error: unknown): TurnEnd => ({ kind: 'model_error', message: messageOf(error) }));
+    const end = await turn().catch((error: unknown): TurnEnd => ({
+      kind: 'model_error',
+      message: messageOf(error),
+    }));
     report({ type: 'turn_end', end });
   }
 }

@@ -45,7 +45,8 @@ function windowOf(lines: string[], offset: number, limit: number): Outcome {
     shown.push(numbered);
   }
   const next = offset + shown.length;
-  const more = next <= lines.length ? `\n[The file has ${lines.length} lines. Go on with offset ${next}.]` : '';
+  const more =
+    next <= lines.length ? `\n[The file has ${lines.length} lines. Go on with offset ${next}.]` : '';
   return { content: shown.join('\n') + more, summary: `${plural(shown.length, 'line')} read` };
 }
 

@@ -56,7 +56,7 @@ async function findMatches(
 ): Promise<Outcome> {
   let found: string[] = [];
   const slice = (): boolean => {
-    for (const end = Date.now() + SLICE_MS; Date.now() < end; ) {
+    for (const end = Date.now() + SLICE_MS; Date.now() < end;) {
       const { done, value } = files.next();
       if (done || (found = found.concat(matchesIn(value))).length > MAX_MATCHES) return true;
     }

@@ -19,7 +19,9 @@ class CappedOutput {
   add(text: string): void {
     const room = HEAD_CHARACTERS - this.head.length;
     this.head += text.slice(0, room);
-    this.tail = (this.tail + text.slice(room)).slice(HEAD_CHARACTERS + ROOM_FOR_NOTES - MAX_OUTPUT_CHARACTERS);
+    this.tail = (this.tail + text.slice(room)).slice(
+      HEAD_CHARACTERS + ROOM_FOR_NOTES - MAX_OUTPUT_CHARACTERS,
+    );
     this.size += text.length;
   }
 
@@ -44,7 +46,8 @@ function killGroup(group: number): void {
   const groupOf = new Map(rows.map(([pid, , itsGroup]) => [pid, itsGroup]));
   const groups = new Set([group]);
   for (const known of groups) {
-    for (const [, parent, itsGroup] of rows) if (itsGroup && groupOf.get(parent) === known) groups.add(itsGroup);
+    for (const [, parent, itsGroup] of rows)
+      if (itsGroup && groupOf.get(parent) === known) groups.add(itsGroup);
   }
   for (const each of groups) signalGroup(each, 'SIGKILL');
 }
@@ -93,8 +96,16 @@ export class Shell {
     for (const known of this.groups) if (!signalGroup(known, 0)) this.groups.delete(known);
 
     const ending = killer ? `killed by ${killer}` : `exit ${code}`;
-    const summary = timedOut ? `stopped after ${timeoutMs / 1000} seconds` : signal.aborted ? 'stopped' : ending;
-    return { content: `${String(output).trimEnd()}\n[${summary}]`.replace(/^\n/, ''), summary, failed: code !== 0 };
+    const summary = timedOut
+      ? `stopped after ${timeoutMs / 1000} seconds`
+      : signal.aborted
+        ? 'stopped'
+        : ending;
+    return {
+      content: `${String(output).trimEnd()}\n[${summary}]`.replace(/^\n/, ''),
+      summary,
+      failed: code !== 0,
+    };
   }
 
   stopAll(): void {

@@ -17,7 +17,9 @@ const ENCODINGS = [
 
 /** Undefined for a binary file. */
 export function decodeText(bytes: Buffer): FileText | undefined {
-  const { label, mark, bytesOf } = ENCODINGS.find(({ mark }) => mark.every((byte, at) => bytes[at] === byte))!;
+  const { label, mark, bytesOf } = ENCODINGS.find(({ mark }) =>
+    mark.every((byte, at) => bytes[at] === byte),
+  )!;
   const text = new TextDecoder(label).decode(bytes);
   if (text.includes('\0')) return undefined;
   return { text, encode: (next) => Buffer.concat([Buffer.from(mark), bytesOf(next)]) };
@@ -28,7 +30,8 @@ export function readBytes(real: string, name: string): Buffer | undefined {
   const stats = statSync(real, { throwIfNoEntry: false });
   if (!stats) return undefined;
   // Reading a pipe or a device might never end.
-  if (!stats.isFile()) throw new Error(`${name} is ${stats.isDirectory() ? 'a folder' : 'not a regular file'}.`);
+  if (!stats.isFile())
+    throw new Error(`${name} is ${stats.isDirectory() ? 'a folder' : 'not a regular file'}.`);
   if (stats.size > MAX_FILE_BYTES)
     throw new Error(`${name} is larger than ${MAX_FILE_BYTES >> 20} MB. Use a command for it.`);
   return readFileSync(real);

@@ -6,5 +6,8 @@ import type { Workspace } from './workspace.ts';
 import { editFile, writeFile } from './write.ts';
 
 export function sixTools(workspace: Workspace, shell: Shell): Tool[] {
-  return [...[listDir, readFile, search, writeFile, editFile].map((make) => make(workspace)), runCommand(shell)];
+  return [
+    ...[listDir, readFile, search, writeFile, editFile].map((make) => make(workspace)),
+    runCommand(shell),
+  ];
 }

@@ -16,12 +16,17 @@ function rowsOf({ gutter, hanging, text }: Line, wordWrap: boolean): string[] {
   const options = { hard: true, trim: false, wordWrap };
   return wrapAnsi(text.replaceAll('\t', '    '), Math.max(NARROWEST, width), options)
     .split('\n')
-    .map((row, index) => MARGIN + (index === 0 ? gutter + row : hanging + (wordWrap ? row.replace(/^ /, '') : row)));
+    .map(
+      (row, index) =>
+        MARGIN + (index === 0 ? gutter + row : hanging + (wordWrap ? row.replace(/^ /, '') : row)),
+    );
 }
 
 function shimmer(label: string, frame: number): string {
   const at = frame % (label.length + 8);
-  return color.dim(label.slice(0, at)) + color.yellow(label.slice(at, at + 3)) + color.dim(label.slice(at + 3));
+  return (
+    color.dim(label.slice(0, at)) + color.yellow(label.slice(at, at + 3)) + color.dim(label.slice(at + 3))
+  );
 }
 
 /** Lines that stay, and below them a spinner with the text that is still coming in. */

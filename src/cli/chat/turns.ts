@@ -34,18 +34,28 @@ export class Turns {
     return this.attempt(async (conversation, signal) => {
       const end = await conversation.turn(text, signal);
       if (end.kind === 'refusal')
-        this.view.remark('!', 'The model declined this request. Rephrase it, or split it into smaller steps.');
+        this.view.remark(
+          '!',
+          'The model declined this request. Rephrase it, or split it into smaller steps.',
+        );
       if (end.kind === 'cut_off') {
         const where = end.inToolCall ? ' mid tool call' : '';
-        this.view.remark('!', `Output hit the token limit${where}. Ask for smaller steps, such as one file at a time.`);
+        this.view.remark(
+          '!',
+          `Output hit the token limit${where}. Ask for smaller steps, such as one file at a time.`,
+        );
       }
-      this.view.remark('✻', `forged in ${elapsed(start)} · ${tally.arrows} tokens · ${tokens(tally.cached)} from cache`);
+      this.view.remark(
+        '✻',
+        `forged in ${elapsed(start)} · ${tally.arrows} tokens · ${tokens(tally.cached)} from cache`,
+      );
     });
   }
 
   handOff(typed: string): Promise<void> {
     return this.attempt(async (conversation, signal) => {
-      if (!typed && conversation.isEmpty) return this.view.remark('!', 'There is no task yet. Type /handoff TASK.');
+      if (!typed && conversation.isEmpty)
+        return this.view.remark('!', 'There is no task yet. Type /handoff TASK.');
       const goal = typed || (await conversation.writeTask(signal));
       if (!typed) {
         this.view.quote(color.bold('⇢ handoff'), goal);
@@ -61,7 +71,10 @@ export class Turns {
       const started = await startRun(this.state.session, { goal, cwd: process.cwd() });
       process.stdout.write('\n');
       announce(started);
-      this.view.remark('✻', `handed off. The run goes on without this chat: \`daedalus logs ${started.id} -f\``);
+      this.view.remark(
+        '✻',
+        `handed off. The run goes on without this chat: \`daedalus logs ${started.id} -f\``,
+      );
     });
   }
 
@@ -73,7 +86,9 @@ export class Turns {
     this.conversation?.close();
   }
 
-  private async attempt(work: (conversation: ChatSession, signal: AbortSignal) => Promise<void>): Promise<void> {
+  private async attempt(
+    work: (conversation: ChatSession, signal: AbortSignal) => Promise<void>,
+  ): Promise<void> {
     const { session, model, keyboard } = this.state;
     const stop = new AbortController();
     // Each command of the turn listens.
@@ -115,7 +130,9 @@ export class Turns {
     const gutter = color.dim('  │ ');
     // A long run of blank lines could otherwise push the part that matters out of sight.
     if (cardRows + 1 >= process.stdout.rows)
-      process.stdout.write(`${gutter}${color.yellow(`This takes ${cardRows} rows. Scroll up to read all of it.`)}\n`);
+      process.stdout.write(
+        `${gutter}${color.yellow(`This takes ${cardRows} rows. Scroll up to read all of it.`)}\n`,
+      );
     return this.state.keyboard.answer(`${gutter}${color.yellow(question)}  › `);
   }
 }
