@@ -33,7 +33,7 @@ export async function rewriteTextFile(
   }
 }
 
-function encodeLike(old: Buffer, text: string): Buffer {
+export function encodeLike(old: Buffer, text: string): Buffer {
   const encoding = getBOMEncoding(old);
   const lineEnd = /\r\n?|\n/.exec(new TextDecoder(encoding ?? 'utf-8').decode(old))?.[0] ?? '\n';
   const whole = `${encoding ? '\ufeff' : ''}${text.replaceAll('\n', lineEnd)}`;

@@ -38,7 +38,10 @@ export function decodeText(file: string, bytes: Uint8Array): string {
 
 /** Undefined if there is no such file, or an empty one. The parser's message could quote a key. */
 export function readJsonFile(file: string, maxBytes?: number): unknown {
-  const text = readTextFile(file, maxBytes);
+  return parseJsonText(file, readTextFile(file, maxBytes));
+}
+
+export function parseJsonText(file: string, text: string | undefined): unknown {
   if (!text?.trim()) return undefined;
   try {
     return JSON.parse(text);

@@ -4,6 +4,7 @@ import { type Gameplan, nextTask } from './gameplan.ts';
 import { latestNote } from './notes.ts';
 import { readPending } from './pending.ts';
 import { type MemoryFiles, PATHS } from './project.ts';
+import { isOpenItem, readRoadmap } from './roadmap.ts';
 import { DEFAULT_WORKSTREAM, readWorkstreams, type Workstream } from './workstreams.ts';
 
 /** What only a checkout can tell. */
@@ -33,6 +34,10 @@ export function composeBrief(files: MemoryFiles, extras: BriefExtras = {}): stri
       return count
         ? [`Pending: ${plural(count, 'proposal')} to apply or drop (\`daedalus gameplan pending\`)`]
         : [];
+    },
+    () => {
+      const open = readRoadmap(files).filter(isOpenItem).length;
+      return open ? [`Roadmap: ${plural(open, 'open item')} (\`daedalus roadmap list\`)`] : [];
     },
     () => (unreadPosts ? [`Board: ${plural(unreadPosts, 'unread post')} (\`daedalus board threads\`)`] : []),
     () =>

@@ -1,33 +1,31 @@
-import { existsSync, mkdirSync, readFileSync } from 'node:fs';
+import { accessSync, constants, existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import type * as z from 'zod';
-import { readTextFile } from '../config/text-file.ts';
-import { FinalError, InputError, messageOf } from '../domain/errors.ts';
+import { parseJsonText, readTextFile } from '../config/text-file.ts';
+import { InputError, messageOf } from '../domain/errors.ts';
 import { MAX_MEMORY_FILE_BYTES } from './project.ts';
 
-/** Whole or not at all. A file that exists keeps its mode, its line ends and its UTF-8 mark. */
+// What only writers need is loaded late, since the brief reads through this file too.
+
+/** Whole or not at all. A file that exists keeps its mode, its encoding and its line ends. */
 export async function writeTextFile(file: string, text: string): Promise<void> {
   const { default: writeFileAtomic } = await import('write-file-atomic');
-  const old = existsSync(file) ? readFileSync(file, 'utf8') : '';
-  const lines = /^[^\n]*\r\n/.test(old) ? text.replaceAll('\n', '\r\n') : text;
+  const { encodeLike } = await import('../config/rewrite-file.ts');
   mkdirSync(dirname(file), { recursive: true });
-  await writeFileAtomic(file, old.startsWith('\ufeff') ? `\ufeff${lines}` : lines);
+  await writeFileAtomic(file, existsSync(file) ? encodeLike(readFileSync(file), text) : text);
 }
 
 /** Runs `work` while no other process holds the lock of `file`. It is not re-entrant. */
 export async function withLock<T>(file: string, work: () => T | Promise<T>): Promise<T> {
-  const { default: lockfile } = await import('proper-lockfile');
-  mkdirSync(dirname(file), { recursive: true });
-  const retries = { retries: 400, factor: 1.2, minTimeout: 10, maxTimeout: 100, randomize: true };
-  const release = await lockfile.lock(file, { realpath: false, retries }).catch((error: unknown) => {
-    throw new FinalError(`${file} cannot be locked (${messageOf(error)}). Try again.`);
-  });
+  const { exclusively } = await import('../util/background.ts');
   try {
-    return await work();
-  } finally {
-    await release();
+    mkdirSync(dirname(file), { recursive: true });
+    accessSync(dirname(file), constants.W_OK);
+  } catch (error) {
+    throw new InputError(`${file} cannot be written (${messageOf(error)}). Check its folder.`);
   }
+  return exclusively(file, async () => work());
 }
 
 /** Locked and atomic. `change` gets undefined if there is no file. */
@@ -44,21 +42,13 @@ export function updateTextFile(
 
 /** A missing or blank file reads as `{}`. */
 export function parseJsonFile<T>(file: string, text: string | undefined, schema: z.ZodType<T>): T {
-  const parsed = schema.safeParse(rawJson(file, text));
+  if (/^<{7} /m.test(text ?? '')) throw new InputError(`${file} has a merge conflict. Resolve it.`);
+  const parsed = schema.safeParse(parseJsonText(file, text) ?? {});
   if (parsed.success) return parsed.data;
   const { path, message } = parsed.error.issues[0]!;
   throw new InputError(
     `${file} is wrong at ${path.join('.') || 'its top'} (${message}). Correct it by hand.`,
   );
-}
-
-function rawJson(file: string, text: string | undefined): unknown {
-  try {
-    return JSON.parse(text?.trim() || '{}');
-  } catch (error) {
-    if (/^<{7} /m.test(text!)) throw new InputError(`${file} has a merge conflict. Resolve it.`);
-    throw new InputError(`${file} is not valid JSON (${messageOf(error)}). Correct it by hand.`);
-  }
 }
 
 /** The text that says `after`. What is the same as in `before` stays as it was typed, in its order. */

@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import * as z from 'zod';
 import type { Variables } from '../config/config.ts';
 import { homeOf, isFolder, resolvePath, standardFolder } from '../config/paths.ts';
+import { settingsFile } from '../config/settings-file.ts';
 import { readTextFile } from '../config/text-file.ts';
 import { InputError } from '../domain/errors.ts';
 import { isRecord, parseJsonFile } from './edit-file.ts';
@@ -62,9 +63,9 @@ export interface Layer {
   values: Record<string, unknown>;
 }
 
-export function globalConfigFile(env: Variables): string {
+export function configFolder(env: Variables): string {
   const folder = env.DAEDALUS_CONFIG_DIR?.trim();
-  return join(folder ? resolvePath(folder, '.', homeOf(env)) : standardFolder('config', env), 'config.json');
+  return folder ? resolvePath(folder, '.', homeOf(env)) : standardFolder('config', env);
 }
 
 /** The strongest first. A linked worktree has its own project layer, above the main worktree's. */
@@ -77,7 +78,7 @@ export function readLayers(project: Project): Layer[] {
   const roots = project.mainRoot ? [project.root, project.mainRoot] : [project.root];
   return [
     ...roots.map((root) => layer('project', pathOf({ ...project, root }, PATHS.config))),
-    layer('global', globalConfigFile(project.env)),
+    layer('global', settingsFile(configFolder(project.env))),
   ];
 }
 
@@ -98,8 +99,7 @@ export function layerOf(layers: Layer[], key: string): Layer | undefined {
   return layers.find(({ values }) => (valueIn(values, key) ?? '') !== '');
 }
 
-export function readSettings(project: Project): Settings {
-  const layers = readLayers(project);
+export function readSettings(project: Project, layers: Layer[] = readLayers(project)): Settings {
   const entries = SETTING_KEYS.map((key) => {
     const layer = layerOf(layers, key);
     if (!layer && key === 'edicts.enabled') return [key, isFolder(join(project.root, PATHS.edicts))];
