@@ -6,6 +6,10 @@ import { build } from 'esbuild';
 
 // Native code, or code that reads its own files. All else is bundled, which makes commands start quickly.
 const external = [
+  '@anthropic-ai/bedrock-sdk',
+  '@anthropic-ai/vertex-sdk',
+  '@aws-sdk/*',
+  'google-auth-library',
   '@temporalio/worker',
   '@temporalio/activity',
   '@secretlint/*',

@@ -1,12 +1,12 @@
-import { EnvHttpProxyAgent, request } from 'undici';
 import { loadDefaults, loadRepos } from '../config/repos.ts';
 import { runningWorker } from '../config/state-files.ts';
 import { messageOf } from '../domain/errors.ts';
+import { accessFor } from '../domain/model-access.ts';
 import { redact } from '../domain/redact.ts';
-import { NO_MODEL_KEY } from '../domain/secrets.ts';
+import { type ModelAccess, NO_MODEL_KEY } from '../domain/secrets.ts';
 import { plural } from '../domain/text.ts';
 import { openForge } from '../forges/open-forge.ts';
-import { upstreamOf } from '../gateway/model-gateway.ts';
+import { checkProvider } from '../gateway/providers/check-provider.ts';
 import { git } from '../git/git.ts';
 import { Mirrors } from '../git/mirrors.ts';
 import { Remote } from '../git/remote.ts';
@@ -40,26 +40,9 @@ function checkSettings({ config }: Session): Finding {
   return `${plural(loadRepos(config).size, 'repo')} in repos.yaml, data in ${config.dataDir}`;
 }
 
-/** Listing models is free. */
-async function checkModel({ config }: Session): Promise<Finding> {
-  if (!config.secrets.model) throw new Error(NO_MODEL_KEY);
-  const { url, headers } = upstreamOf(config.secrets.model);
-  const options = {
-    headers: { ...headers, 'anthropic-version': '2023-06-01' },
-    dispatcher: new EnvHttpProxyAgent(),
-    signal: AbortSignal.timeout(10_000),
-  };
-  const { statusCode, body } = await request(`${url}/v1/models?limit=1`, options).catch((error: unknown) => {
-    throw new Error(
-      `${url} cannot be reached: ${messageOf(error)}. Check the network and ANTHROPIC_BASE_URL.`,
-    );
-  });
-  await body.dump();
-  if (statusCode === 401 || statusCode === 403)
-    throw new Error(`${url} rejects the key (${statusCode}). Check ANTHROPIC_API_KEY.`);
-  return statusCode === 200
-    ? `${url} accepts the key`
-    : { warning: `${url} answered ${statusCode} when asked for its models, so the key is untested.` };
+function checkModel({ config }: Session, access: ModelAccess | undefined): Promise<Finding> {
+  if (!access) throw new Error(NO_MODEL_KEY);
+  return checkProvider(access, config.variables.CLAUDE_MODEL ?? 'claude-sonnet-5-6');
 }
 
 async function checkSandbox(session: Session): Promise<Finding> {
@@ -118,10 +101,13 @@ export async function checkSetup(
   session: Session,
   repo?: { name: string; cwd: string },
 ): Promise<CheckResult[]> {
+  const { model } = session.config.secrets;
+  const besideSubscription = model?.subscriptionToken && accessFor(model, 'native');
   const checks: Record<string, () => Promise<Finding> | Finding> = {
     git: checkGit,
     settings: () => checkSettings(session),
-    model: () => checkModel(session),
+    model: () => checkModel(session, accessFor(model, 'claude')),
+    ...(besideSubscription && { 'other runners': () => checkModel(session, besideSubscription) }),
     sandbox: () => checkSandbox(session),
     temporal: () => checkTemporal(session),
     worker: () => checkWorker(session),

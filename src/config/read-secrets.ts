@@ -1,12 +1,12 @@
-import { InputError } from '../domain/errors.ts';
 import type { Secrets } from '../domain/secrets.ts';
-import type { Variables } from './config.ts';
+import { keysFor } from './keys-for.ts';
 import { findGitHubCli, readGitHubApp } from './read-github-login.ts';
+import { readModelAccess } from './read-model-access.ts';
 import { mergeSources, type Source } from './variables.ts';
 
 export function readSecrets(sources: readonly Source[]): Secrets {
   const variables = mergeSources(sources);
-  const model = keysFor(sources, ['ANTHROPIC_API_KEY', 'ANTHROPIC_AUTH_TOKEN'], 'ANTHROPIC_BASE_URL');
+  const model = readModelAccess(sources);
   const [appKey, ...github] = keysFor(
     sources,
     ['GITHUB_APP_PRIVATE_KEY', 'GITHUB_TOKEN', 'GH_TOKEN'],
@@ -19,8 +19,7 @@ export function readSecrets(sources: readonly Source[]): Secrets {
   keysFor(sources, ['TEMPORAL_API_KEY'], 'TEMPORAL_ADDRESS');
 
   const secrets: Secrets = {};
-  const [apiKey, authToken] = model;
-  if (apiKey ?? authToken) secrets.model = { apiKey, authToken, baseUrl: variables.ANTHROPIC_BASE_URL };
+  if (model) secrets.model = model;
   const githubToken = github.find(Boolean);
   const app = appKey || !githubToken ? readGitHubApp(sources) : undefined;
   if (app ?? githubToken) secrets.github = { token: githubToken, app, apiUrl: variables.GITHUB_API_URL };
@@ -34,30 +33,4 @@ export function readSecrets(sources: readonly Source[]): Secrets {
     secrets.webhook = { url: variables.EVENT_WEBHOOK_URL, signingSecret: variables.EVENT_WEBHOOK_SECRET };
   }
   return secrets;
-}
-
-/**
- * One service's keys, all from the first source that has any. A lone key may join a lone endpoint,
- * but half of a pair is never swapped: the key could then reach a host that it was not made for.
- */
-function keysFor(sources: readonly Source[], names: string[], endpoint?: string): (string | undefined)[] {
-  const keysIn = (values: Variables): (string | undefined)[] => names.map((name) => values[name]);
-  const keySource = sources.find(({ values }) => keysIn(values).some(Boolean));
-  if (!keySource) return [];
-  const keys = keysIn(keySource.values);
-  const endpointSource = endpoint && sources.find(({ values }) => values[endpoint]);
-  if (!endpointSource) return keys;
-
-  const ownEndpoint = keySource.values[endpoint];
-  const splitsPair = ownEndpoint
-    ? ownEndpoint !== endpointSource.values[endpoint]
-    : keysIn(endpointSource.values).some((key) => key !== undefined && !keys.includes(key));
-  if (splitsPair) {
-    const name = names[keys.findIndex(Boolean)];
-    throw new InputError(
-      `${name} comes from ${keySource.name} but ${endpoint} from ${endpointSource.name}, and one of them ` +
-        'belongs to another pair. Set both in the same place, or unset the one that you did not mean.',
-    );
-  }
-  return keys;
 }

@@ -18,13 +18,6 @@ const VARIABLES: Names = {
 const FLAGS: Names = { base_branch: '--base-branch', agent_branch: '--agent-branch', budget_usd: '--budget' };
 
 export function settingsFromVariables({ variables }: Config): RepoSettings {
-  for (const name of ['CLAUDE_CODE_USE_VERTEX', 'CLAUDE_CODE_USE_BEDROCK']) {
-    if (/^(1|true|yes|on)$/i.test(variables[name] ?? '')) {
-      throw new InputError(
-        `${name} is set, but Daedalus supports only the Anthropic API. Unset it, and set ANTHROPIC_API_KEY.`,
-      );
-    }
-  }
   const values = Object.entries(VARIABLES).map(([field, name]) => [field, variables[name]] as const);
   return parseNamed(Object.fromEntries(values), VARIABLES);
 }

@@ -11,7 +11,8 @@ export const usageSchema = z.object({
   speed: z.string().nullish(),
 });
 
-export type Usage = z.infer<typeof usageSchema>;
+/** `regional` is the gateway's own addition: a cloud served the request from one region. */
+export type Usage = z.infer<typeof usageSchema> & { regional?: boolean };
 
 type Price = readonly [input: number, output: number, cacheRead: number];
 
@@ -34,6 +35,7 @@ const UNKNOWN: Price = [15, 75, 1.5];
 const CACHE_WRITE = { fiveMinutes: 1.25, oneHour: 2 };
 /** Fast mode costs up to this many times the list price. */
 const FAST_MODE = 6;
+const REGIONAL = 1.1;
 
 /** What providers and proxies put around a name, as in `us.anthropic.claude-haiku-4-5-20251001-v1:0`. */
 const DECORATION = /^(.*[./])?claude-|[-@]\d{8}|-v\d+(:\d+)?$|\[1m\]$/g;
@@ -47,7 +49,7 @@ export function costOf(model: string, usage: Usage): number {
     (usage.input_tokens ?? 0) + shortWrites * CACHE_WRITE.fiveMinutes + longWrites * CACHE_WRITE.oneHour;
   const total =
     inputs * input + (usage.output_tokens ?? 0) * output + (usage.cache_read_input_tokens ?? 0) * cacheRead;
-  return (total * (usage.speed === 'fast' ? FAST_MODE : 1)) / 1e6;
+  return (total * (usage.speed === 'fast' ? FAST_MODE : 1) * (usage.regional ? REGIONAL : 1)) / 1e6;
 }
 
 const CHARACTERS_PER_TOKEN = 4;

@@ -17,6 +17,10 @@ export function secretValues(secrets: Secrets): string[] {
   return [
     model?.apiKey,
     model?.authToken,
+    model?.subscriptionToken,
+    model?.bedrock?.apiKey,
+    model?.bedrock?.keys?.secretAccessKey,
+    model?.bedrock?.keys?.sessionToken,
     github?.token,
     // Line by line, since a key is quoted with any kind of line end.
     ...(github?.app?.privateKey.match(/[a-z\d+/=]{16,}/gi) ?? []),
@@ -33,8 +37,8 @@ export function secretValues(secrets: Secrets): string[] {
 }
 
 /** For text from outside, such as an error message, before it is stored or shown. */
-export function redact(text: string, secrets: Secrets): string {
-  const values = secretValues(secrets);
+export function redact(text: string, secrets: Secrets, issued: Iterable<string> = []): string {
+  const values = [...secretValues(secrets), ...issued];
   const holdsSecret = (base64: string): boolean => {
     const decoded = Buffer.from(base64, 'base64').toString();
     return decoded.search(ISSUED_TOKEN) >= 0 || values.some((value) => decoded.includes(value));

@@ -1,15 +1,19 @@
 import { createServer, type IncomingHttpHeaders, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { Duplex } from 'node:stream';
+import { text } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit from 'p-limit';
-import { type Dispatcher, request } from 'undici';
+import type { Dispatcher } from 'undici';
+import { describeAccess } from '../domain/model-access.ts';
 import { estimateUsage, type Usage } from '../domain/pricing.ts';
 import { redact } from '../domain/redact.ts';
-import type { Secrets } from '../domain/secrets.ts';
+import type { ModelAccess } from '../domain/secrets.ts';
 import type { BackOff } from '../store/back-off.ts';
 import { causeOf } from './cause.ts';
 import { findRemoteReach, type ModelRequest, modelRequestSchema } from './model-request.ts';
+import { openProvider } from './providers/open-provider.ts';
+import { LoginError, type Provider, type ProviderAnswer } from './providers/provider.ts';
 import { UsageReader } from './usage-reader.ts';
 
 export interface Meter {
@@ -22,7 +26,7 @@ export interface Meter {
 }
 
 export interface GatewayOptions {
-  access: NonNullable<Secrets['model']>;
+  access: ModelAccess;
   /** The `x-daedalus-*` headers. */
   labels: { run: string; role: string; task?: string };
   meter: Meter;
@@ -35,6 +39,8 @@ export interface ProviderFault {
   status: number;
   message: string;
   retryAfterMs?: number;
+  /** What to check if the credentials are at fault. */
+  variables?: string;
 }
 
 /** What the gateway itself saw go wrong, which counts for more than what the agent reports. */
@@ -53,7 +59,6 @@ const MAX_REQUEST_BYTES = 32 * 1024 * 1024;
 const OVER_BUDGET = 402;
 const BAD_GATEWAY = 502;
 const SPREAD_MS = 250;
-const SILENCE_MS = 15 * 60_000;
 const PASSED_UP =
   /^(anthropic-(version|beta)|accept|user-agent|x-app|x-claude-code-session-id|x-stainless-.*)$/;
 const PASSED_DOWN = /^(content-type|request-id|retry-after(-ms)?|x-should-retry)$/;
@@ -76,16 +81,6 @@ function retryAfterMs(header: unknown): number | undefined {
   if (typeof header !== 'string') return undefined;
   const delay = /^[\d.]+$/.test(header) ? Number(header) * 1000 : Date.parse(header) - Date.now();
   return delay > 0 ? delay : undefined;
-}
-
-export function upstreamOf(access: GatewayOptions['access']): {
-  url: string;
-  headers: Record<string, string>;
-} {
-  return {
-    url: (access.baseUrl ?? 'https://api.anthropic.com').replace(/\/+$/, ''),
-    headers: access.apiKey ? { 'x-api-key': access.apiKey } : { authorization: `Bearer ${access.authToken}` },
-  };
 }
 
 async function readRequest(asked: IncomingMessage): Promise<ModelRequest> {
@@ -130,6 +125,8 @@ export class ModelGateway {
   fault: ModelFault | undefined;
   /** Any process of the sandbox can send requests, and a budget may be overshot by one reply only. */
   private readonly inTurn = pLimit(1);
+  private opening: Promise<Provider> | undefined;
+  private provider: Provider | undefined;
   private readonly server = createServer({ keepAliveTimeout: 0, requestTimeout: 0 }, (asked, reply) => {
     const isMessage = asked.method === 'POST' && asked.url?.split('?')[0] === MESSAGES;
     this.serve(asked, reply).catch((error: unknown) => this.refuse(reply, error, isMessage));
@@ -154,9 +151,10 @@ export class ModelGateway {
 
     // What was checked is what is sent: a parser upstream may read duplicate keys otherwise.
     const body = JSON.stringify(parsed);
-    const estimate = estimateUsage(body.length, parsed.max_tokens);
+    const regional = (await this.open()).isRegional(parsed.model);
+    const estimate = { ...estimateUsage(body.length, parsed.max_tokens), regional };
     const path = pathname + (searchParams.has('beta') ? '?beta=true' : '');
-    const send = (): Promise<Dispatcher.ResponseData> => this.send(path, asked, body, gone.signal);
+    const send = (): Promise<ProviderAnswer> => this.send(path, asked, body, gone.signal);
     if (pathname === MESSAGES)
       return this.inTurn(() => this.relayMessage(send, reply, parsed.model, estimate, gone.signal));
     const answer = await send();
@@ -165,7 +163,7 @@ export class ModelGateway {
   }
 
   private async relayMessage(
-    send: () => Promise<Dispatcher.ResponseData>,
+    send: () => Promise<ProviderAnswer>,
     reply: ServerResponse,
     model: string,
     estimate: Usage,
@@ -185,7 +183,7 @@ export class ModelGateway {
     let usage = (): Usage => (gone.aborted ? estimate : {});
     try {
       const answer = await send().catch((error: unknown) => {
-        fail(this.unreachable(error));
+        fail(this.faultOf(error));
         throw error;
       });
       if (answer.statusCode >= 300) {
@@ -199,14 +197,14 @@ export class ModelGateway {
       try {
         await passOn(answer.body, reader, reply);
       } catch (error) {
-        const message = redact(reader.failure ?? 'Its reply broke off.', { model: this.options.access });
+        const message = this.redact(reader.failure ?? 'Its reply broke off.');
         fail({ kind: 'status', status: BAD_GATEWAY, message });
         // The agent sees a broken connection, and so cannot take half a reply for a whole one.
         throw error;
       }
       backOff.succeeded();
     } finally {
-      settle(usage());
+      settle({ ...usage(), regional: estimate.regional });
     }
   }
 
@@ -219,47 +217,65 @@ export class ModelGateway {
     }
   }
 
-  private unreachable(error: unknown): ProviderFault {
-    const cause = redact(causeOf(error), { model: this.options.access });
-    return { kind: 'status', status: BAD_GATEWAY, message: `The provider cannot be reached: ${cause}` };
+  private async open(): Promise<Provider> {
+    this.opening ??= openProvider(this.options.access, this.options.dispatcher);
+    return (this.provider = await this.opening.catch((error: unknown) => {
+      this.opening = undefined;
+      throw error;
+    }));
   }
 
-  private send(
+  private redact(message: string): string {
+    return redact(message, { model: this.options.access }, this.provider?.issued);
+  }
+
+  private providerFault(status: number, message: string): ProviderFault {
+    return { kind: 'status', status, message, variables: describeAccess(this.options.access).variables };
+  }
+
+  private faultOf(error: unknown): ProviderFault {
+    return error instanceof LoginError
+      ? this.providerFault(401, this.redact(error.message))
+      : this.providerFault(BAD_GATEWAY, `The provider cannot be reached: ${this.redact(causeOf(error))}`);
+  }
+
+  private async send(
     path: string,
     asked: IncomingMessage,
     body: string,
     signal: AbortSignal,
-  ): Promise<Dispatcher.ResponseData> {
-    const { access, labels, dispatcher } = this.options;
-    const upstream = upstreamOf(access);
+  ): Promise<ProviderAnswer> {
+    const { labels } = this.options;
     const headers = {
-      ...pick(asked.headers, PASSED_UP),
-      ...upstream.headers,
+      ...(pick(asked.headers, PASSED_UP) as Record<string, string>),
       'content-type': 'application/json',
       'x-daedalus-run': labels.run,
       'x-daedalus-role': labels.role,
       ...(labels.task && { 'x-daedalus-task': encodeURIComponent(labels.task) }),
     };
-    const timeouts = { headersTimeout: SILENCE_MS, bodyTimeout: SILENCE_MS };
-    return request(upstream.url + path, { method: 'POST', headers, body, signal, dispatcher, ...timeouts });
+    return (await this.open()).send({ path, headers, body, signal });
   }
 
-  private async relayError(answer: Dispatcher.ResponseData, reply: ServerResponse): Promise<ProviderFault> {
+  private async relayError(answer: ProviderAnswer, reply: ServerResponse): Promise<ProviderFault> {
     // Some providers quote the key that they rejected.
-    const message = redact(await answer.body.text(), { model: this.options.access });
+    const message = this.redact(await text(answer.body));
     const status = answer.statusCode;
     const headers = pick(answer.headers, PASSED_DOWN);
     // Left to itself, Claude Code tries a rejected key again for three minutes.
     if (status === 401 || status === 403) headers['x-should-retry'] = 'false';
     reply.writeHead(status, headers).end(message);
-    return { kind: 'status', status, message, retryAfterMs: retryAfterMs(answer.headers['retry-after']) };
+    return {
+      ...this.providerFault(status, message),
+      retryAfterMs: retryAfterMs(answer.headers['retry-after']),
+    };
   }
 
   private refuse(reply: ServerResponse, error: unknown, isMessage: boolean): void {
     if (reply.headersSent || reply.destroyed) return void reply.destroy();
-    const refused = error instanceof Refusal;
-    const { status, message } = refused ? error : this.unreachable(error);
-    if (isMessage) this.fault = refused ? error.fault : { kind: 'status', status, message };
+    const fault = error instanceof Refusal ? error.fault : this.faultOf(error);
+    const { status, message } = error instanceof Refusal ? error : (fault as ProviderFault);
+    const refused = error instanceof Refusal || error instanceof LoginError;
+    if (isMessage) this.fault = fault;
     reply.writeHead(status, { 'content-type': 'application/json', 'x-should-retry': String(!refused) });
     const type = refused ? 'invalid_request_error' : 'api_error';
     reply.end(JSON.stringify({ type: 'error', error: { type, message } }));

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import type { ProviderKind } from '../domain/model-access.ts';
 import { INSIDE, MODEL_PORT } from '../sandbox/layout.ts';
 import type { Runner, RunnerEvent, TurnEnd } from './runner.ts';
 
@@ -39,6 +40,16 @@ const lineSchema = z.discriminatedUnion('type', [
 
 /** Daedalus writes the commits and the pull request itself. */
 const SETTINGS = { attribution: { commit: '', pr: '' }, includeGitInstructions: false };
+
+const NO_KEY = 'none-the-gateway-adds-it';
+/** The clouds refuse a request with a beta that they do not know. */
+const CLOUD_ENV = { ANTHROPIC_API_KEY: NO_KEY, CLAUDE_CODE_DISABLE_EXPERIMENTAL_BETAS: '1' };
+const PROVIDER_ENV: Record<ProviderKind, Record<string, string>> = {
+  anthropic: { ANTHROPIC_API_KEY: NO_KEY },
+  subscription: { CLAUDE_CODE_OAUTH_TOKEN: NO_KEY },
+  vertex: CLOUD_ENV,
+  bedrock: CLOUD_ENV,
+};
 
 function eventsIn({ type, id = '', text, name, input = {} }: z.infer<typeof blockSchema>): RunnerEvent[] {
   if (type === 'text' && text) return [{ type: 'activity', text }];
@@ -98,7 +109,7 @@ export const claudeRunner: Runner = {
     ].flat(),
     env: {
       ANTHROPIC_BASE_URL: `http://127.0.0.1:${MODEL_PORT}`,
-      ANTHROPIC_API_KEY: 'none-the-gateway-adds-it',
+      ...PROVIDER_ENV[launch.provider],
       CLAUDE_CONFIG_DIR: INSIDE.session,
       CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
       CLAUDE_CODE_DISABLE_AUTO_MEMORY: '1',

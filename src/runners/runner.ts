@@ -1,7 +1,10 @@
 import type { McpServers } from '../domain/mcp.ts';
+import type { ProviderKind } from '../domain/model-access.ts';
 import type { Effort } from '../domain/run-input.ts';
 
 export interface Launch {
+  /** What is behind the gateway. The program speaks the plain Messages API to each. */
+  provider: ProviderKind;
   model: string;
   effort: Effort;
   tools: string[];

@@ -50,7 +50,7 @@ export function modelFailure(request: StepRequest, fault: ModelFault): Error {
     return new BillingError(`${message}\nAdd credit or raise the limit with the provider, then resume.`);
   const keyAtFault = fault.status === 401 || fault.status === 403;
   return keyAtFault
-    ? new KeyError(`${message}\nCheck ANTHROPIC_API_KEY and ANTHROPIC_BASE_URL, then resume.`)
+    ? new KeyError(`${message}\nCheck ${fault.variables ?? 'the provider’s credentials'}, then resume.`)
     : new FinalError(`${message}\nMend that, then resume.`);
 }
 

@@ -23,11 +23,11 @@ export class BackOff {
     private readonly store: Store,
     access: NonNullable<Secrets['model']>,
   ) {
-    this.provider = digest(access.baseUrl, access.apiKey, access.authToken);
+    this.provider = digest(access);
   }
 
   /** The fault that is being waited out, with the time that is left. */
-  pending(): Required<ProviderFault> | undefined {
+  pending(): (ProviderFault & { retryAfterMs: number }) | undefined {
     const row = this.row();
     const retryAfterMs = (row?.until ?? 0) - Date.now();
     return row && retryAfterMs > 0
