@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { ProviderKind } from '../domain/model-access.ts';
 import { INSIDE, MODEL_PORT } from '../sandbox/layout.ts';
-import type { Runner, RunnerEvent, TurnEnd } from './runner.ts';
+import { activityOf, RESULT_TOOL, type Runner, type RunnerEvent, type TurnEnd } from './runner.ts';
 
 const blockSchema = z.object({
   type: z.string(),
@@ -51,15 +51,15 @@ const PROVIDER_ENV: Record<ProviderKind, Record<string, string>> = {
   bedrock: CLOUD_ENV,
 };
 
-function eventsIn({ type, id = '', text, name, input = {} }: z.infer<typeof blockSchema>): RunnerEvent[] {
+function eventsIn({
+  type,
+  id = '',
+  text,
+  name = '',
+  input = {},
+}: z.infer<typeof blockSchema>): RunnerEvent[] {
   if (type === 'text' && text) return [{ type: 'activity', text }];
-  if (type !== 'tool_use' || name === 'StructuredOutput') return [];
-  const subject =
-    [input.command, input.file_path, input.pattern].find((value) => typeof value === 'string') ?? '';
-  return [
-    { type: 'activity', text: `${name} ${subject.replaceAll(`${INSIDE.workspace}/`, '')}` },
-    { type: 'call', id, content: JSON.stringify({ name, ...input, description: undefined }) },
-  ];
+  return type === 'tool_use' && name !== RESULT_TOOL ? activityOf(id, name, input) : [];
 }
 
 function outcomeIn({ tool_use_id: id, content }: z.infer<typeof blockSchema>): RunnerEvent[] {

@@ -1,6 +1,20 @@
 import type { McpServers } from '../domain/mcp.ts';
+import type { Config } from '../config/config.ts';
 import type { ProviderKind } from '../domain/model-access.ts';
 import type { Effort } from '../domain/run-input.ts';
+import type { SandboxBackend } from '../sandbox/backend.ts';
+import { INSIDE } from '../sandbox/layout.ts';
+import type { Volumes } from '../sandbox/volumes.ts';
+
+/** Under every runner, an agent gives a typed result by calling this tool. */
+export const RESULT_TOOL = 'StructuredOutput';
+
+export interface Installation {
+  config: Pick<Config, 'variables'>;
+  volumes: Volumes;
+  backend: SandboxBackend;
+  report: (text: string) => void;
+}
 
 export interface Launch {
   /** What is behind the gateway. The program speaks the plain Messages API to each. */
@@ -35,8 +49,21 @@ export type RunnerEvent =
 export interface Runner {
   /** One line, for `daedalus runners`. */
   description: string;
+  /** For a program that is fetched on first use, into this folder of `INSIDE.programs`. */
+  fetched?: { folder: string; install(installation: Installation): Promise<void> };
   command(launch: Launch): { argv: string[]; env: Record<string, string> };
   /** `id` is a UUID. */
   encode(id: string, message: string): string;
   decode(line: string): RunnerEvent[];
+}
+
+/** What to report of a tool call. */
+export function activityOf(id: string, name: string, input: Record<string, unknown>): RunnerEvent[] {
+  const subject = [input.command, input.file_path, input.pattern, input.path].find(
+    (value) => typeof value === 'string',
+  );
+  return [
+    { type: 'activity', text: `${name} ${(subject ?? '').replaceAll(`${INSIDE.workspace}/`, '')}` },
+    { type: 'call', id, content: JSON.stringify({ name, ...input, description: undefined }) },
+  ];
 }

@@ -11,6 +11,8 @@ export const INSIDE = {
   cache: '/daedalus/cache',
   node: '/daedalus/runtime/node',
   claude: '/daedalus/runtime/claude',
+  /** Agent programs that were fetched on first use. */
+  programs: '/daedalus/programs',
   /** The supervisor, its entry script and the certificates to trust. */
   system: '/daedalus/system',
 } as const;

@@ -7,7 +7,7 @@ import {
   chmodSync,
   writeFileSync,
 } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { dirname, join, relative } from 'node:path';
 import { rootCertificates } from 'node:tls';
 import type { Variables } from '../config/config.ts';
 import { packagePath } from '../package-root.ts';
@@ -55,6 +55,11 @@ function hostCertificates(variables: Variables): string[] {
     );
 }
 
+/** It lies in the tools folder, which several data folders may share. */
+export function programsVolume(volumes: Volumes, { DAEDALUS_TOOLS_DIR: tools }: Variables): string {
+  return join(tools ? relative(volumes.path(''), tools) : 'tools', 'programs');
+}
+
 /** Writes what every sandbox mounts. The volume is named by its content, so running sandboxes keep theirs. */
 export function ensureSystemFiles(
   volumes: Volumes,
@@ -65,6 +70,7 @@ export function ensureSystemFiles(
   const files = {
     'entry.sh': ENTRY,
     'supervisor.cjs': readFileSync(packagePath('dist/supervisor.cjs'), 'utf8'),
+    'copilot-adapter.cjs': readFileSync(packagePath('dist/copilot-adapter.cjs'), 'utf8'),
     'certificates.pem': `${[...new Set([...rootCertificates, ...extra])].join('\n')}\n`,
     passwd: `agent:x:${uid}:${gid}::${INSIDE.home}:/bin/sh\nnobody:x:65534:65534::/:/bin/false\n`,
     group: `agent:x:${gid}:\nnogroup:x:65534:\n`,
@@ -82,10 +88,14 @@ export function ensureSystemFiles(
     chmodSync(draft, 0o755);
     renameSync(draft, folder);
   }
+  const programs = programsVolume(volumes, variables);
+  mkdirSync(volumes.path(programs), { recursive: true });
+  chmodSync(volumes.path(programs), 0o755);
   const trusted = extra.length > 0 ? TRUST_VARIABLES : [];
   return {
     mounts: [
       { volume, target: INSIDE.system },
+      { volume: programs, target: INSIDE.programs },
       ...['passwd', 'group', 'hosts'].map((name) => ({
         volume: `${volume}/${name}`,
         target: `/etc/${name}`,

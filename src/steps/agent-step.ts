@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
 import { FinalError, KeyError, OutOfMemoryError, RetryLaterError } from '../domain/errors.ts';
-import { NO_MODEL_KEY } from '../domain/secrets.ts';
+import { accessFor, describeAccess, type ProviderKind, whyNoAccess } from '../domain/model-access.ts';
 import { resultRule, type StepRequest } from '../domain/step.ts';
 import { oneLine } from '../domain/text.ts';
 import { LONGEST_HOLD_MS, ModelGateway } from '../gateway/model-gateway.ts';
@@ -63,6 +63,7 @@ export class AgentStep {
     private readonly definition: AgentDefinition,
     private readonly dependencies: Dependencies | undefined,
     private readonly gateway: ModelGateway,
+    private readonly provider: ProviderKind,
   ) {
     this.progressFile = progressFileOf(site, request.step);
     this.mcp = unattendedMcp(site.host.config, site.context.input.repo.name, definition);
@@ -72,21 +73,26 @@ export class AgentStep {
     const { host, context, run } = site;
     const request = { ...asked, dailyBudgetUsd: host.dailyBudget(asked.dailyBudgetUsd) };
     const { step, role, taskId, budgetUsd, dailyBudgetUsd } = request;
-    const access = host.secrets(run).model;
-    if (!access) throw new KeyError(NO_MODEL_KEY);
+    const definition = await new AgentFiles(host.config.configDir, await site.baseFiles()).definition(
+      role,
+      context.input.settings,
+    );
+    const { model } = host.secrets(run);
+    const access = accessFor(model, definition.runner);
+    if (!access) throw new KeyError(whyNoAccess(model, definition.runner));
     const backOff = host.backOff(access);
     const wait = backOff.pending();
     // An agent that has begun may be alive, and at work on something that needs no model.
     if (wait && wait.retryAfterMs > LONGEST_HOLD_MS && !existsSync(progressFileOf(site, step)))
       throw modelFailure(request, wait);
     host.admission.hold(run, budgetUsd);
-    const definition = await new AgentFiles(host.config.configDir, await site.baseFiles()).definition(
-      role,
-      context.input.settings,
-    );
-    const dependencies = definition.writable
-      ? await host.dependencies.ensure(site, attempt.signal)
-      : undefined;
+    const [dependencies] = await Promise.all([
+      definition.writable ? host.dependencies.ensure(site, attempt.signal) : undefined,
+      runnerNamed(definition.runner).fetched?.install({
+        ...{ config: host.config, volumes: host.volumes, backend: site.backend },
+        report: (text) => site.emit({ type: 'note', text }),
+      }),
+    ]);
     const payer = { run, repo: context.input.repo.name, step, role, budgetUsd, dailyBudgetUsd };
     const meter = host.ledger.meter(payer, () =>
       site.emit({ type: 'cost', cost_usd: host.ledger.spent(run) }),
@@ -98,7 +104,8 @@ export class AgentStep {
       labels: { run, role, task: taskId },
       dispatcher: host.dispatcher,
     });
-    return new AgentStep(site, request, attempt, definition, dependencies, gateway).supervise();
+    const { kind } = describeAccess(access);
+    return new AgentStep(site, request, attempt, definition, dependencies, gateway, kind).supervise();
   }
 
   /** Decides what becomes of the sandbox, however the work ends. */
@@ -247,6 +254,7 @@ export class AgentStep {
     const { argv, env } = runner.command({
       ...definition,
       mcpServers: definition.mcpServerNames.length > 0 ? this.mcp.inside : undefined,
+      provider: this.provider,
       schema,
       sessionId,
       resume,

@@ -1,7 +1,7 @@
 import { InputError } from '../domain/errors.ts';
 import { PIPELINE_ROLES } from '../domain/roles.ts';
 import type { RunInput } from '../domain/run-input.ts';
-import { NO_MODEL_KEY } from '../domain/secrets.ts';
+import { accessFor, whyNoAccess } from '../domain/model-access.ts';
 import { openForge } from '../forges/open-forge.ts';
 import { destinationOf } from '../gateway/destinations.ts';
 import { Remote } from '../git/remote.ts';
@@ -135,7 +135,8 @@ export async function prepareSite(host: Host, input: RunInput, signal: AbortSign
   if (host.sites.contextOf(input.id)) return host.sites.open(input.id);
   const { repo, settings, id } = input;
   const secrets = host.secrets(id);
-  if (!secrets.model) throw new InputError(NO_MODEL_KEY);
+  for (const { runner = 'claude' } of [settings, ...Object.values(settings.agents)])
+    if (!accessFor(secrets.model, runner)) throw new InputError(whyNoAccess(secrets.model, runner));
   const mirror = host.mirrors.of(repo.url);
   const [forge] = await Promise.all([
     openForge(repo, secrets),

@@ -30,6 +30,8 @@ export function cleanEnv(home: string): Record<string, string> {
     ...Object.fromEntries(kept),
     HOME: home,
     DAEDALUS_TOOLS_DIR: TOOLS_DIR,
+    AWS_EC2_METADATA_DISABLED: 'true',
+    METADATA_SERVER_DETECTION: 'none',
     ...(process.env.TEST_NPM_REGISTRY && { npm_config_registry: process.env.TEST_NPM_REGISTRY }),
   };
 }

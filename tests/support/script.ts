@@ -65,6 +65,15 @@ const SMOOTH: Script = {
   pr_author: [result({ title: 'Add double', body: 'It doubles a number.' })],
 };
 
+/** Each runner has its own name for the shell, and Copilot wants each command described. */
+function inOwnWords({ body }: ModelCall, reply: ModelReply): ModelReply {
+  if (!('tool' in reply) || reply.tool !== 'Bash') return reply;
+  const shell = JSON.parse(body).tools?.find(({ name }) => name === 'bash');
+  if (!shell) return reply;
+  const described = shell.input_schema?.required?.includes('description');
+  return { tool: 'bash', input: { ...(described && { description: 'Run it' }), ...(reply.input as object) } };
+}
+
 export async function startModel(script: Script = {}) {
   const calls: Call[] = [];
   const server = await startScriptedModel((asked) => {
@@ -77,7 +86,7 @@ export async function startModel(script: Script = {}) {
     const part = script[role] ?? SMOOTH[role];
     const steps = typeof part === 'function' ? part(call) : part;
     const step = steps[Math.min(call.turn, steps.length - 1)];
-    return typeof step === 'function' ? step(call) : step;
+    return inOwnWords(call, await(typeof step === 'function' ? step(call) : step));
   });
   return {
     calls,

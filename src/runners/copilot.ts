@@ -1,0 +1,32 @@
+import { INSIDE, MODEL_PORT } from '../sandbox/layout.ts';
+import { COPILOT, COPILOT_FOLDER } from './copilot/program.ts';
+import { ownProtocol } from './own-protocol.ts';
+import type { Runner } from './runner.ts';
+
+export const copilotRunner: Runner = {
+  description: 'GitHub Copilot CLI',
+  ...ownProtocol,
+
+  fetched: {
+    folder: COPILOT_FOLDER,
+    install: async (installation) => (await import('./copilot/install.ts')).ensureCopilot(installation),
+  },
+
+  command: ({ model, effort, tools, maxTurns, systemPromptFile, schema, sessionId, resume }) => ({
+    argv: [
+      INSIDE.node,
+      `${INSIDE.system}/copilot-adapter.cjs`,
+      JSON.stringify({ model, effort, tools, maxTurns, systemPromptFile, schema, sessionId, resume }),
+    ],
+    env: {
+      ...COPILOT.env,
+      // It then needs no GitHub login, and calls nothing but this endpoint.
+      COPILOT_OFFLINE: 'true',
+      COPILOT_PROVIDER_TYPE: 'anthropic',
+      COPILOT_PROVIDER_BASE_URL: `http://127.0.0.1:${MODEL_PORT}`,
+      COPILOT_MODEL: model,
+      // An agent file could otherwise have it trust the repo's hooks.
+      COPILOT_ALLOW_ALL: 'false',
+    },
+  }),
+};
