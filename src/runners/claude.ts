@@ -120,6 +120,8 @@ export const claudeRunner: Runner = {
       // A request waits in the supervisor for as long as the worker is away.
       API_TIMEOUT_MS: String(24 * 3_600_000),
       BASH_DEFAULT_TIMEOUT_MS: String(10 * 60_000),
+      // It would take zsh where there is one, and models write bash.
+      SHELL: '/bin/bash',
       // Under rootless Docker the sandbox's uid is 0.
       IS_SANDBOX: '1',
     },

@@ -76,7 +76,7 @@ function inOwnWords({ body }: ModelCall, reply: ModelReply): ModelReply {
 
 export async function startModel(script: Script = {}) {
   const calls: Call[] = [];
-  const server = await startScriptedModel((asked) => {
+  const server = await startScriptedModel(async (asked) => {
     const role = asked.role === 'implementer' && !asked.task ? 'fix' : asked.role;
     const sessions = calls
       .filter((call) => call.role === role && call.task === asked.task)
@@ -86,7 +86,7 @@ export async function startModel(script: Script = {}) {
     const part = script[role] ?? SMOOTH[role];
     const steps = typeof part === 'function' ? part(call) : part;
     const step = steps[Math.min(call.turn, steps.length - 1)];
-    return inOwnWords(call, await(typeof step === 'function' ? step(call) : step));
+    return inOwnWords(call, await (typeof step === 'function' ? step(call) : step));
   });
   return {
     calls,
