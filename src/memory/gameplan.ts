@@ -96,3 +96,8 @@ export function edictsCited(plan: Gameplan): EdictCitation[] {
   });
   return [...new Map(citations.map((cited) => [JSON.stringify(cited), cited])).values()];
 }
+
+/** There is at least one, and all are done. */
+export function isFinished(tasks: Task[] = []): boolean {
+  return tasks.length > 0 && tasks.every(({ status }) => status === 'done');
+}

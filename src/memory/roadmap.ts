@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { InputError } from '../domain/errors.ts';
 import { parseJsonFile, updateJsonFile } from './edit-file.ts';
-import { foldStatus, idField, listField, sameId, statusField, textField, today } from './fields.ts';
+import { checkedStatus, checkedTitle, idField, listField, sameId, statusField, textField, today } from './fields.ts';
 import { localPathOf, type MemoryFiles, PATHS, type Project } from './project.ts';
 
 export const ROADMAP_STATUSES = ['backlog', 'ready', 'in_progress', 'review', 'done', 'archived'] as const;
@@ -39,7 +39,7 @@ export function addRoadmapItem(
 ): Promise<RoadmapItem> {
   return updateRoadmap(project, (items) => {
     const last = items.reduce((most, { id }) => Math.max(most, Number(/^R(\d+)$/i.exec(id)?.[1] ?? 0)), 0);
-    const added = { id: `R${last + 1}`, ...item, status: item.status ?? 'backlog', created: today() };
+    const added = { id: `R${last + 1}`, ...item, title: checkedTitle(item.title), status: checkedStatus(item.status ?? 'backlog', ROADMAP_STATUSES), created: today() };
     items.push(added);
     return added;
   });
@@ -49,6 +49,6 @@ export function setRoadmapStatus(project: Project, id: string, status: string): 
   return updateRoadmap(project, (items) => {
     const item = items.find((candidate) => sameId(candidate.id, id));
     if (!item) throw new InputError(`The roadmap has no item "${id}". See \`daedalus roadmap list\`.`);
-    return Object.assign(item, { status: foldStatus(status), updated: today() });
+    return Object.assign(item, { status: checkedStatus(status, ROADMAP_STATUSES), updated: today() });
   });
 }
