@@ -4,7 +4,10 @@ import { table } from './terminal.ts';
 
 function labelled(fields: Record<string, unknown>): string[] {
   return Object.entries(fields).flatMap(([label, value]) => {
-    const text = [value].flat().filter((part) => typeof part === 'string' || typeof part === 'number').join(', ');
+    const text = [value]
+      .flat()
+      .filter((part) => typeof part === 'string' || typeof part === 'number')
+      .join(', ');
     return text ? [`${label}: ${text}`] : [];
   });
 }
@@ -18,7 +21,11 @@ function taskRows(tasks: Task[] = []): string[][] {
 }
 
 function activeLines({ id, title, started, goal, sequencing, tasks, deferred }: ActivePhase): string[] {
-  const putOff = deferred.map((task) => [`  ${task.id}`, 'deferred', [task.title, ...labelled({ Reason: task.reason })].join('\n')]);
+  const putOff = deferred.map((task) => [
+    `  ${task.id}`,
+    'deferred',
+    [task.title, ...labelled({ Reason: task.reason })].join('\n'),
+  ]);
   return [
     `Active phase: ${id} ${title}`,
     ...labelled({ Started: started, Goal: goal, Sequencing: sequencing }),
@@ -29,11 +36,24 @@ function activeLines({ id, title, started, goal, sequencing, tasks, deferred }: 
 export function formatPlan({ id, plan }: Workstream, all = false): string {
   const { description, owner, claims, phases, activePhase } = plan;
   const rows = phases.flatMap((phase) => [
-    [phase.id, phase.status, [phase.title, ...labelled({ Notes: phase.notes, Edict: phase.edict, Roadmap: phase.roadmapItems })].join('\n')],
+    [
+      phase.id,
+      phase.status,
+      [
+        phase.title,
+        ...labelled({ Notes: phase.notes, Edict: phase.edict, Roadmap: phase.roadmapItems }),
+      ].join('\n'),
+    ],
     ...(all ? taskRows(phase.tasks) : []),
   ]);
   const blocks = [
-    labelled({ Workstream: id, About: description, Owner: owner?.kind, 'Git author': owner?.git_author, Claims: claims }),
+    labelled({
+      Workstream: id,
+      About: description,
+      Owner: owner?.kind,
+      'Git author': owner?.git_author,
+      Claims: claims,
+    }),
     [table(rows) || 'There are no phases yet. Add one with `daedalus gameplan phase add`.'],
     activePhase ? activeLines(activePhase) : ['No phase is active.'],
   ];

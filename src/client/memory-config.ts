@@ -5,7 +5,17 @@ import { writeSettings } from '../memory/edit-settings.ts';
 import { mergeIgnoreRules } from '../memory/hydrate/gitignore.ts';
 import { updateTextFile } from '../memory/edit-file.ts';
 import { PATHS, pathOf, type Project } from '../memory/project.ts';
-import { configFolder, type Layer, layerOf, parseSetting, readLayers, readSettings, SETTING_KEYS, type SettingKey, valueIn } from '../memory/settings.ts';
+import {
+  configFolder,
+  type Layer,
+  layerOf,
+  parseSetting,
+  readLayers,
+  readSettings,
+  SETTING_KEYS,
+  type SettingKey,
+  valueIn,
+} from '../memory/settings.ts';
 
 export interface SettingReport {
   key: string;
@@ -22,13 +32,19 @@ function isMemoryKey(key: string): key is SettingKey {
 function checkedKey(key: string): string {
   if (ALL_KEYS.includes(key)) return key;
   const likely = likelyName(key, ALL_KEYS);
-  throw new InputError(`"${key}" is not a setting. ${likely ? `Did you mean ${likely}?` : '`daedalus config` lists them.'}`);
+  throw new InputError(
+    `"${key}" is not a setting. ${likely ? `Did you mean ${likely}?` : '`daedalus config` lists them.'}`,
+  );
 }
 
 function reportOf(project: Project, layers: Layer[], key: string): SettingReport {
   const layer = layerOf(isMemoryKey(key) ? layers : layers.slice(-1), key);
   if (layer) return { key, value: valueIn(layer.values, key), source: layer.name };
-  return { key, value: (isMemoryKey(key) ? readSettings(project, [])[key] : undefined) ?? null, source: 'default' };
+  return {
+    key,
+    value: (isMemoryKey(key) ? readSettings(project, [])[key] : undefined) ?? null,
+    source: 'default',
+  };
 }
 
 /** The token of the dashboard is shown only when it is asked for by name. */
@@ -51,7 +67,12 @@ function parsed(key: string, typed: string): unknown {
 }
 
 /** An empty value removes the key from that layer. Returns what now applies, which a stronger layer may decide. */
-export async function setSetting(project: Project, key: string, typed: string, layer: Layer['name'] = 'global'): Promise<SettingReport> {
+export async function setSetting(
+  project: Project,
+  key: string,
+  typed: string,
+  layer: Layer['name'] = 'global',
+): Promise<SettingReport> {
   checkedKey(key);
   const value = typed.trim() ? parsed(key, typed) : undefined;
   if (layer === 'project') {

@@ -32,7 +32,9 @@ export async function getBrief(project: Project, options: { workstream?: string 
   };
   const notes = localPathOf(project, PATHS.summaries);
   if (notes !== join(project.root, PATHS.summaries)) {
-    remarks.add(`This is a linked worktree. Notes, decisions and lessons are in ${join(project.mainRoot!, PATHS.folder)}.`);
+    remarks.add(
+      `This is a linked worktree. Notes, decisions and lessons are in ${join(project.mainRoot!, PATHS.folder)}.`,
+    );
   }
   const settings = await orElse(readSettings(project, []), () => readSettings(project));
   const workstream = options.workstream
@@ -43,12 +45,18 @@ export async function getBrief(project: Project, options: { workstream?: string 
     orElse(0, () => countUnreadPosts(project, workstream)),
   ]);
   // Only a few fit, so those about other people's plans come last.
-  const isOthers = ({ workstreams }: Finding): number => Number(workstreams.length > 0 && !workstreams.includes(workstream));
+  const isOthers = ({ workstreams }: Finding): number =>
+    Number(workstreams.length > 0 && !workstreams.includes(workstream));
   const findings = found.toSorted((one, other) => isOthers(one) - isOthers(other));
   const lines = findings.map((finding) => ({
     name: isOthers(finding) ? `${finding.name} (${finding.workstreams.join(', ')})` : finding.name,
     message: finding.message,
   }));
-  const text = composeBrief(filesOf(project), { workstream, findings: lines, unreadPosts, remarks: [...remarks] });
+  const text = composeBrief(filesOf(project), {
+    workstream,
+    findings: lines,
+    unreadPosts,
+    remarks: [...remarks],
+  });
   return { workstream, text, findings, unread_posts: unreadPosts };
 }

@@ -19,24 +19,40 @@ export interface SetUpReport {
 }
 
 /** `edicts` and `hooks: false` are kept as the project's settings, so that `hydrate` does not undo them. */
-export function initProject(project: Project, options: { edicts?: boolean; hooks?: boolean } = {}): Promise<SetUpReport> {
+export function initProject(
+  project: Project,
+  options: { edicts?: boolean; hooks?: boolean } = {},
+): Promise<SetUpReport> {
   const chosen = {
     ...(options.edicts && { 'edicts.enabled': true }),
-    ...(options.hooks === false && { 'hooks.session_start': false, 'hooks.board': false, 'hooks.capture': false }),
+    ...(options.hooks === false && {
+      'hooks.session_start': false,
+      'hooks.board': false,
+      'hooks.capture': false,
+    }),
   };
   return setUp(project, chosen, { starters: true });
 }
 
-export function hydrateProject(project: Project, options: { dryRun?: boolean; force?: boolean } = {}): Promise<SetUpReport> {
+export function hydrateProject(
+  project: Project,
+  options: { dryRun?: boolean; force?: boolean } = {},
+): Promise<SetUpReport> {
   // A fresh clone has the plans, and none of the local files.
   const starters = ![PATHS.decisions, PATHS.summaries].some((path) => existsSync(localPathOf(project, path)));
   return setUp(project, {}, { ...options, starters });
 }
 
-async function setUp(project: Project, chosen: Partial<Settings>, options: ChangeOptions & { dryRun?: boolean }): Promise<SetUpReport> {
+async function setUp(
+  project: Project,
+  chosen: Partial<Settings>,
+  options: ChangeOptions & { dryRun?: boolean },
+): Promise<SetUpReport> {
   const home = homeOf(project.env);
   if (existsSync(home) && realpathSync(home) === project.root) {
-    throw new InputError(`${home} is your home folder, whose .claude/ applies to every project. Run this in a project's repository.`);
+    throw new InputError(
+      `${home} is your home folder, whose .claude/ applies to every project. Run this in a project's repository.`,
+    );
   }
   const settings = { ...readSettings(project), ...chosen };
   const plan = (): Promise<FileChange[]> => planChanges(project, settings, options);
@@ -57,11 +73,24 @@ async function setUp(project: Project, chosen: Partial<Settings>, options: Chang
         const path = relative(project.root, file);
         if (before === undefined) return { path, action: 'create' };
         if (before === after) return { path, action: 'keep', note };
-        return { path, action: 'update', note, diff: dryRun ? createPatch(path, before, after).replace(/^[^]*?(?=^@@)/m, '') : undefined };
+        return {
+          path,
+          action: 'update',
+          note,
+          diff: dryRun ? createPatch(path, before, after).replace(/^[^]*?(?=^@@)/m, '') : undefined,
+        };
       }),
     warnings: [
-      ...(project.inGit ? [] : ['This folder is not in a git repository. Run `git init`, so that the plan can be shared and checked.']),
-      ...(which.sync('daedalus', { path: project.env.PATH, nothrow: true }) ? [] : ['Hooks and skills run `daedalus`, which is not on your PATH. Add it, for instance with `npm link`.']),
+      ...(project.inGit
+        ? []
+        : [
+            'This folder is not in a git repository. Run `git init`, so that the plan can be shared and checked.',
+          ]),
+      ...(which.sync('daedalus', { path: project.env.PATH, nothrow: true })
+        ? []
+        : [
+            'Hooks and skills run `daedalus`, which is not on your PATH. Add it, for instance with `npm link`.',
+          ]),
     ],
   };
 }

@@ -18,8 +18,12 @@ export async function captureCommits(project: Project, workstream: string): Prom
   const files = filesOf(project);
   const { plan, path } = readWorkstream(files, workstream);
   const phase = plan.activePhase;
-  const waiting = readPending(files, workstream).filter((proposal) => proposal.status === 'done' && (proposal.phase ?? phase?.id) === phase?.id);
-  const open = phase?.tasks.filter(({ id, status }) => status !== 'done' && !waiting.some(({ task }) => task === id));
+  const waiting = readPending(files, workstream).filter(
+    (proposal) => proposal.status === 'done' && (proposal.phase ?? phase?.id) === phase?.id,
+  );
+  const open = phase?.tasks.filter(
+    ({ id, status }) => status !== 'done' && !waiting.some(({ task }) => task === id),
+  );
   if (!phase || !open?.length || !project.inGit) return [];
 
   // That commit counts too: code and plan often go in together. Earlier phases may have used the same ids.
@@ -27,23 +31,28 @@ export async function captureCommits(project: Project, workstream: string): Prom
   const since = /^\d{4}-\d\d-\d\d$/.test(phase.started) ? [`--since=${phase.started} 00:00`] : [];
   const range = [...since, 'HEAD', `^HEAD~${DEPTH}`, ...earlier.map((parent) => `^${parent}`)];
   const commits = (await ownersCommits(project, plan, '%H %B', range))
-    .map((entry) => ({ hash: entry.slice(0, entry.indexOf(' ')), message: entry.slice(entry.indexOf(' ') + 1) }))
+    .map((entry) => ({
+      hash: entry.slice(0, entry.indexOf(' ')),
+      message: entry.slice(entry.indexOf(' ') + 1),
+    }))
     .filter(({ message }) => !UNFINISHED.test(message));
 
   const changes = open.flatMap(({ id }): Change[] => {
     const pattern = naming(id);
     const named = commits.filter(({ message }) => pattern.test(message));
     if (!named[0]) return [];
-    return [{
-      kind: 'task-status',
-      task: id,
-      phase: phase.id,
-      status: 'done',
-      commits: named.map(({ hash }) => hash).reverse(),
-      source: 'capture',
-      reason: `Named by "${oneLine(named[0].message.split('\n')[0]!, 100)}"`,
-      key: `capture:${phase.id}/${id}:${named[0].hash}`,
-    }];
+    return [
+      {
+        kind: 'task-status',
+        task: id,
+        phase: phase.id,
+        status: 'done',
+        commits: named.map(({ hash }) => hash).reverse(),
+        source: 'capture',
+        reason: `Named by "${oneLine(named[0].message.split('\n')[0]!, 100)}"`,
+        key: `capture:${phase.id}/${id}:${named[0].hash}`,
+      },
+    ];
   });
   return changes.length > 0 ? propose(project, workstream, changes) : [];
 }

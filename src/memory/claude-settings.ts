@@ -22,7 +22,9 @@ const HOOKS: { name: string; setting: keyof Settings; event: string; matcher?: s
   { name: 'capture', setting: 'hooks.capture', event: 'PostToolUse', matcher: 'Bash' },
 ];
 
-const groupSchema = z.looseObject({ hooks: z.array(z.looseObject({ command: z.string().optional() })).optional() });
+const groupSchema = z.looseObject({
+  hooks: z.array(z.looseObject({ command: z.string().optional() })).optional(),
+});
 export const claudeSettingsSchema = z.looseObject({
   hooks: z.record(z.string(), z.array(groupSchema)).optional(),
   permissions: z.looseObject({ ask: z.array(z.string()).optional() }).optional(),
@@ -45,7 +47,10 @@ export function mergeClaudeSettings(text: string | undefined, settings: Settings
     const command = `daedalus hook ${name}`;
     const groups = after.hooks?.[event] ?? [];
     if (settings[setting] && !runsHook(groups, name)) {
-      (after.hooks ??= {})[event] = [...groups, { matcher, hooks: [{ type: 'command', command, timeout: 20 }] }];
+      (after.hooks ??= {})[event] = [
+        ...groups,
+        { matcher, hooks: [{ type: 'command', command, timeout: 20 }] },
+      ];
     } else if (!settings[setting] && runsHook(groups, name)) {
       after.hooks![event] = groups.flatMap((group) => without(group, command));
       if (after.hooks![event].length === 0) delete after.hooks![event];

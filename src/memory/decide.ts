@@ -15,10 +15,19 @@ export interface Decided {
 }
 
 /** Applies or drops proposals, in the order in which they were made. One that fails does not stop the others. */
-export function decide(project: Project, workstream: string, verdict: 'apply' | 'drop', ids: string[] | 'all'): Promise<Decided> {
+export function decide(
+  project: Project,
+  workstream: string,
+  verdict: 'apply' | 'drop',
+  ids: string[] | 'all',
+): Promise<Decided> {
   return updatePending(project, workstream, async (pending) => {
-    const unknown = ids === 'all' ? undefined : ids.find((id) => !pending.proposals.some((proposal) => sameId(proposal.id, id)));
-    if (unknown !== undefined) throw new InputError(`No proposal "${unknown}" is pending. See \`daedalus gameplan pending\`.`);
+    const unknown =
+      ids === 'all'
+        ? undefined
+        : ids.find((id) => !pending.proposals.some((proposal) => sameId(proposal.id, id)));
+    if (unknown !== undefined)
+      throw new InputError(`No proposal "${unknown}" is pending. See \`daedalus gameplan pending\`.`);
     const result: Decided = { decided: [], failed: [] };
     for (const proposal of pending.proposals) {
       if (ids !== 'all' && !ids.some((id) => sameId(id, proposal.id))) continue;
@@ -41,7 +50,9 @@ async function apply(project: Project, workstream: string, proposal: Proposal): 
   const { data: change, error } = changeSchema.safeParse(proposal);
   if (!change) {
     const field = error.issues[0]!.path.join('.');
-    throw new InputError(`Its "${field}" is missing or unknown. Make the change by hand, and drop the proposal.`);
+    throw new InputError(
+      `Its "${field}" is missing or unknown. Make the change by hand, and drop the proposal.`,
+    );
   }
   if (change.kind === 'roadmap-status') return setRoadmapStatus(project, change.item, change.status);
   if (change.kind !== 'lesson') return updatePlan(project, workstream, (plan) => applyToPlan(plan, change));
@@ -54,21 +65,37 @@ function shortCommits({ commits = [] }: Change): string[] {
   return commits.map((commit) => commit.slice(0, 10));
 }
 
-function applyToPlan(plan: Gameplan, change: Extract<Change, { kind: 'task-status' | `new-${string}` }>): void {
+function applyToPlan(
+  plan: Gameplan,
+  change: Extract<Change, { kind: 'task-status' | `new-${string}` }>,
+): void {
   const evidence = { commits: change.commits, confidence: change.confidence, basis: change.basis };
   if (change.kind === 'new-phase') {
     const { phase: id, title, status, notes, roadmapItems, edict } = change;
     if (findPhase(plan, id)?.title === title.trim()) return;
-    return void addPhase(plan, { id, title, status: status || undefined, notes, roadmapItems, edict, ...evidence });
+    return void addPhase(plan, {
+      id,
+      title,
+      status: status || undefined,
+      notes,
+      roadmapItems,
+      edict,
+      ...evidence,
+    });
   }
   const { task: id, phase, status } = change;
-  const cited = status === 'done' && change.commits?.length ? `Shipped in ${shortCommits(change).join(', ')}` : undefined;
-  const present = tasksOf(plan).find((placed) => sameId(placed.task.id, id) && sameId(placed.phase.id, phase || plan.activePhase?.id || ''))?.task;
+  const cited =
+    status === 'done' && change.commits?.length ? `Shipped in ${shortCommits(change).join(', ')}` : undefined;
+  const present = tasksOf(plan).find(
+    (placed) => sameId(placed.task.id, id) && sameId(placed.phase.id, phase || plan.activePhase?.id || ''),
+  )?.task;
   const resolution = change.resolution || cited;
   if (change.kind === 'task-status') {
     // What a person wrote in the meantime stays.
     const written = present?.resolution;
-    const both = written?.includes(resolution ?? '') ? written : [written, resolution].filter(Boolean).join('; ');
+    const both = written?.includes(resolution ?? '')
+      ? written
+      : [written, resolution].filter(Boolean).join('; ');
     return void changeTask(plan, id, { status, resolution: both || undefined, ...evidence }, phase);
   }
   const { title, details, edict } = change;

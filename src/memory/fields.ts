@@ -47,7 +47,9 @@ export function today(now: Date = new Date()): string {
 
 export function checkedId(id: string, what: string): string {
   if (/^[^\s\p{C}/]{1,64}$/u.test(id.trim())) return id.trim();
-  throw new InputError(`"${oneLine(id, 70)}" cannot be the id of a ${what}. Use one short word, such as T1 or p2.`);
+  throw new InputError(
+    `"${oneLine(id, 70)}" cannot be the id of a ${what}. Use one short word, such as T1 or p2.`,
+  );
 }
 
 export function checkedTitle(title: string): string {

@@ -20,7 +20,11 @@ import { pathOf, type Project } from './project.ts';
 import { planPath } from './workstreams.ts';
 
 /** Only for what a person asked for. Anything automatic calls `propose`. */
-export function updatePlan<T>(project: Project, workstream: string, change: (plan: Gameplan) => T): Promise<T> {
+export function updatePlan<T>(
+  project: Project,
+  workstream: string,
+  change: (plan: Gameplan) => T,
+): Promise<T> {
   return updateJsonFile(pathOf(project, planPath(workstream)), gameplanSchema, change);
 }
 
@@ -40,10 +44,17 @@ interface NewEntry extends Evidence {
 
 export type NewPhase = NewEntry & { notes?: string; roadmapItems?: string[] };
 export type NewTask = NewEntry & { details?: string; resolution?: string };
-export type TaskChange = Evidence & { status?: string; resolution?: string; title?: string; details?: string };
+export type TaskChange = Evidence & {
+  status?: string;
+  resolution?: string;
+  title?: string;
+  details?: string;
+};
 
 function given<T extends object>(fields: T): Partial<T> {
-  return Object.fromEntries(Object.entries(fields).filter(([, value]) => (value ?? null) !== null)) as Partial<T>;
+  return Object.fromEntries(
+    Object.entries(fields).filter(([, value]) => (value ?? null) !== null),
+  ) as Partial<T>;
 }
 
 function isActive(plan: Gameplan, id: string): boolean {
@@ -59,8 +70,14 @@ function listedPhase(plan: Gameplan, id: string): Phase {
     plan.phases.push({ id, title, status: 'in_progress', roadmapItems: [], notes: '' });
     return plan.phases.at(-1)!;
   }
-  const known = someOf(plan.phases.map(({ id }) => id), 10) || 'none';
-  throw new InputError(`There is no phase "${id}" (the plan has ${known}). Add it with \`daedalus gameplan phase add\`.`);
+  const known =
+    someOf(
+      plan.phases.map(({ id }) => id),
+      10,
+    ) || 'none';
+  throw new InputError(
+    `There is no phase "${id}" (the plan has ${known}). Add it with \`daedalus gameplan phase add\`.`,
+  );
 }
 
 export function addPhase(plan: Gameplan, { id, title, status = 'planned', ...rest }: NewPhase): Phase {
@@ -88,13 +105,24 @@ function setAside(plan: Gameplan): void {
   plan.activePhase = null;
 }
 
-export function activatePhase(plan: Gameplan, id: string, fields: { goal?: string; sequencing?: string }): ActivePhase {
+export function activatePhase(
+  plan: Gameplan,
+  id: string,
+  fields: { goal?: string; sequencing?: string },
+): ActivePhase {
   const phase = listedPhase(plan, id);
   if (!isActive(plan, id)) {
     setAside(plan);
     const { title, tasks, edict, whileActive } = phase;
     const earlier = isRecord(whileActive) ? whileActive : {};
-    plan.activePhase = activePhaseSchema.parse({ id: phase.id, title, started: today(), edict, ...earlier, tasks });
+    plan.activePhase = activePhaseSchema.parse({
+      id: phase.id,
+      title,
+      started: today(),
+      edict,
+      ...earlier,
+      tasks,
+    });
     delete phase.tasks;
     delete phase.whileActive;
   }
@@ -112,7 +140,10 @@ export function setPhaseStatus(plan: Gameplan, id: string, typed: string): Phase
 export function addTask(plan: Gameplan, task: NewTask, phaseId?: string | null): Task {
   const { id, title, status = 'pending', ...rest } = task;
   const phase = !phaseId || isActive(plan, phaseId) ? plan.activePhase : listedPhase(plan, phaseId);
-  if (!phase) throw new InputError('No phase is active. Run `daedalus gameplan phase activate`, or name one with --phase.');
+  if (!phase)
+    throw new InputError(
+      'No phase is active. Run `daedalus gameplan phase activate`, or name one with --phase.',
+    );
   const tasks = (phase.tasks ??= []);
   if (tasks.some((other) => sameId(other.id, id))) {
     throw new InputError(`Phase ${phase.id} has a task "${id}" already. Choose another id.`);
@@ -130,9 +161,13 @@ export function addTask(plan: Gameplan, task: NewTask, phaseId?: string | null):
 
 /** Phases may use the same ids. Unless one is named, the active phase's task is meant. */
 function placeOf(plan: Gameplan, id: string, phaseId?: string | null): PlacedTask {
-  const found = tasksOf(plan).filter(({ task, phase }) => sameId(task.id, id) && sameId(phase.id, phaseId || phase.id));
+  const found = tasksOf(plan).filter(
+    ({ task, phase }) => sameId(task.id, id) && sameId(phase.id, phaseId || phase.id),
+  );
   if (!found[0]) {
-    throw new InputError(`There is no task "${id}"${phaseId ? ` in phase ${phaseId}` : ''}. See \`daedalus gameplan show --all\`.`);
+    throw new InputError(
+      `There is no task "${id}"${phaseId ? ` in phase ${phaseId}` : ''}. See \`daedalus gameplan show --all\`.`,
+    );
   }
   if (found.length === 1 || phaseId || found[0].phase === plan.activePhase) return found[0];
   const phases = found.map(({ phase }) => phase.id).join(', ');
@@ -142,14 +177,17 @@ function placeOf(plan: Gameplan, id: string, phaseId?: string | null): PlacedTas
 export function changeTask(plan: Gameplan, id: string, change: TaskChange, phaseId?: string | null): Task {
   const status = change.status === undefined ? undefined : checkedStatus(change.status, TASK_STATUSES);
   const title = change.title === undefined ? undefined : checkedTitle(change.title);
-  return Object.assign(placeOf(plan, id, phaseId).task, given({ ...change, status, title }), { updated: today() });
+  return Object.assign(placeOf(plan, id, phaseId).task, given({ ...change, status, title }), {
+    updated: today(),
+  });
 }
 
 /** The task keeps its fields, in the active phase's list of what was put off. */
 export function deferTask(plan: Gameplan, id: string, reason: string): Task {
   const { task, phase } = placeOf(plan, id);
   const active = plan.activePhase;
-  if (!active || phase !== active) throw new InputError(`Task ${task.id} is not in the active phase. Activate ${phase.id} first.`);
+  if (!active || phase !== active)
+    throw new InputError(`Task ${task.id} is not in the active phase. Activate ${phase.id} first.`);
   active.tasks = active.tasks.filter((other) => other !== task);
   active.deferred.push({ ...task, reason });
   return task;

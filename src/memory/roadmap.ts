@@ -1,7 +1,16 @@
 import * as z from 'zod';
 import { InputError } from '../domain/errors.ts';
 import { parseJsonFile, updateJsonFile } from './edit-file.ts';
-import { checkedStatus, checkedTitle, idField, listField, sameId, statusField, textField, today } from './fields.ts';
+import {
+  checkedStatus,
+  checkedTitle,
+  idField,
+  listField,
+  sameId,
+  statusField,
+  textField,
+  today,
+} from './fields.ts';
 import { localPathOf, type MemoryFiles, PATHS, type Project } from './project.ts';
 
 export const ROADMAP_STATUSES = ['backlog', 'ready', 'in_progress', 'review', 'done', 'archived'] as const;
@@ -39,7 +48,13 @@ export function addRoadmapItem(
 ): Promise<RoadmapItem> {
   return updateRoadmap(project, (items) => {
     const last = items.reduce((most, { id }) => Math.max(most, Number(/^R(\d+)$/i.exec(id)?.[1] ?? 0)), 0);
-    const added = { id: `R${last + 1}`, ...item, title: checkedTitle(item.title), status: checkedStatus(item.status ?? 'backlog', ROADMAP_STATUSES), created: today() };
+    const added = {
+      id: `R${last + 1}`,
+      ...item,
+      title: checkedTitle(item.title),
+      status: checkedStatus(item.status ?? 'backlog', ROADMAP_STATUSES),
+      created: today(),
+    };
     items.push(added);
     return added;
   });

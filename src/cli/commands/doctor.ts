@@ -15,7 +15,9 @@ export async function doctor({ options }: Call): Promise<number> {
     const whose = workstreams.length === 1 && workstreams[0] !== 'default' ? ` (${workstreams[0]})` : '';
     return `${name}${whose}: ${oneLine(message, 2000)}\n  ${fix}`;
   });
-  print(options.json, report, () => [...entries, entries.length ? `\n${plural(entries.length, 'finding')}.` : 'No findings.'].join('\n'));
+  print(options.json, report, () =>
+    [...entries, entries.length ? `\n${plural(entries.length, 'finding')}.` : 'No findings.'].join('\n'),
+  );
   for (const note of report.notes) say(note);
   return entries.length > 0 ? 1 : 0;
 }

@@ -12,7 +12,10 @@ function listing(proposals: Proposal[]): string {
   return table(
     proposals.map((proposal) => {
       const { id, source, confidence, basis, reason, commits = [] } = proposal;
-      const hashes = someOf(commits.map((commit) => commit.slice(0, 10)), 8);
+      const hashes = someOf(
+        commits.map((commit) => commit.slice(0, 10)),
+        8,
+      );
       const origin = [source, confidence, basis, hashes, reason].filter(Boolean).join('; ');
       return [id, `${describeProposal(proposal)}${origin && `\n(${oneLine(origin, 1000)})`}`];
     }),
@@ -27,8 +30,12 @@ export function list({ options }: PendingCall): void {
 export async function importFile(_: PendingCall): Promise<void> {}
 
 async function decide(verdict: 'apply' | 'drop', { args, options }: PendingCall): Promise<number> {
-  if (args.length > 0 === Boolean(options.all)) throw new InputError(`Name the proposals to ${verdict}, such as P1, or else give --all.`);
-  const result = await new Planbook(findProject(), options.workstream).decide(verdict, options.all ? 'all' : (args as string[]));
+  if (args.length > 0 === Boolean(options.all))
+    throw new InputError(`Name the proposals to ${verdict}, such as P1, or else give --all.`);
+  const result = await new Planbook(findProject(), options.workstream).decide(
+    verdict,
+    options.all ? 'all' : (args as string[]),
+  );
   const verb = verdict === 'apply' ? 'Applied' : 'Dropped';
   const lines = result.decided.map((proposal) => `${verb} ${proposal.id}: ${describeProposal(proposal)}`);
   print(options.json, result, () => lines.join('\n') || 'Nothing has changed.');

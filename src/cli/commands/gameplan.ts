@@ -6,7 +6,17 @@ import type { Call } from '../context.ts';
 import { formatPlan } from '../format-gameplan.ts';
 import { print } from '../terminal.ts';
 
-type Text = 'workstream' | 'notes' | 'edict' | 'goal' | 'sequencing' | 'details' | 'phase' | 'resolution' | 'title' | 'reason';
+type Text =
+  | 'workstream'
+  | 'notes'
+  | 'edict'
+  | 'goal'
+  | 'sequencing'
+  | 'details'
+  | 'phase'
+  | 'resolution'
+  | 'title'
+  | 'reason';
 type PlanCall = Call<Partial<Record<Text, string>> & { all?: boolean; roadmapItems?: string[] }>;
 
 function open({ workstream }: PlanCall['options']): Planbook {
@@ -15,13 +25,16 @@ function open({ workstream }: PlanCall['options']): Planbook {
 
 function edictOf({ edict }: PlanCall['options']): number | undefined {
   const number = edictNumber(edict);
-  if (edict !== undefined && number === undefined) throw new InputError("--edict takes an edict's number, such as 7.");
+  if (edict !== undefined && number === undefined)
+    throw new InputError("--edict takes an edict's number, such as 7.");
   return number;
 }
 
 export function show({ options }: PlanCall): void {
   const workstream = open(options).read();
-  print(options.json, { workstream: workstream.id, ...workstream.plan }, () => formatPlan(workstream, options.all));
+  print(options.json, { workstream: workstream.id, ...workstream.plan }, () =>
+    formatPlan(workstream, options.all),
+  );
 }
 
 export async function addPhase({ args: [id = '', title = ''], options }: PlanCall): Promise<void> {
@@ -41,7 +54,10 @@ export async function setPhaseStatus({ args: [id = '', status = ''], options }: 
 }
 
 export async function addTask({ args: [id = '', title = ''], options }: PlanCall): Promise<void> {
-  const task = await open(options).addTask({ id, title, details: options.details, edict: edictOf(options) }, options.phase);
+  const task = await open(options).addTask(
+    { id, title, details: options.details, edict: edictOf(options) },
+    options.phase,
+  );
   print(options.json, task, () => `Added task ${task.id}.`);
 }
 

@@ -20,11 +20,15 @@ export default async function hook({ args: [name], options }: Call): Promise<num
       print(options.json, { text: brief }, () => brief);
       return 0;
     }
-    if (name !== 'board' && name !== 'capture') throw new Error('The hooks are session-start, board and capture.');
+    if (name !== 'board' && name !== 'capture')
+      throw new Error('The hooks are session-start, board and capture.');
     const hookEventName = await eventName();
-    const additionalContext = await (name === 'board' ? boardHook(project, hookEventName) : captureHook(project));
+    const additionalContext = await (name === 'board'
+      ? boardHook(project, hookEventName)
+      : captureHook(project));
     // After a tool call, only this form reaches the model.
-    if (additionalContext) print(true, { hookSpecificOutput: { hookEventName, additionalContext } }, () => '');
+    if (additionalContext)
+      print(true, { hookSpecificOutput: { hookEventName, additionalContext } }, () => '');
     return 0;
   } catch (error) {
     say(`daedalus hook ${name}: ${messageOf(error)}`);

@@ -6,13 +6,23 @@ import { print, table } from '../terminal.ts';
 
 export function list({ options }: Call<{ open?: boolean }>): void {
   const items = listRoadmap(findProject(), options);
-  const rows = items.map(({ id, status, priority = '', title }) => [id, status, priority, oneLine(title, 200)]);
+  const rows = items.map(({ id, status, priority = '', title }) => [
+    id,
+    status,
+    priority,
+    oneLine(title, 200),
+  ]);
   print(options.json, items, () =>
-    rows.length > 0 ? table([['ID', 'STATUS', 'PRIORITY', 'TITLE'], ...rows]) : 'There are no items. Add one with `daedalus roadmap add`.',
+    rows.length > 0
+      ? table([['ID', 'STATUS', 'PRIORITY', 'TITLE'], ...rows])
+      : 'There are no items. Add one with `daedalus roadmap add`.',
   );
 }
 
-export async function add({ args: [title = ''], options }: Call<{ status?: string; priority?: string; description?: string }>): Promise<void> {
+export async function add({
+  args: [title = ''],
+  options,
+}: Call<{ status?: string; priority?: string; description?: string }>): Promise<void> {
   const { status, priority, description } = options;
   const item = await addRoadmapItem(findProject(), { title, status, priority, description });
   print(options.json, item, () => `Added ${item.id}.`);

@@ -1,4 +1,9 @@
-import { claimPaths, createWorkstream, listWorkstreams, useWorkstream } from '../../client/memory-workstreams.ts';
+import {
+  claimPaths,
+  createWorkstream,
+  listWorkstreams,
+  useWorkstream,
+} from '../../client/memory-workstreams.ts';
 import { findProject } from '../../memory/project.ts';
 import type { Call } from '../context.ts';
 import { print, say, table } from '../terminal.ts';
@@ -6,19 +11,30 @@ import { show as showPlan } from './gameplan.ts';
 
 type WorkstreamCall<Options = object> = Call<Options & { workstream?: string }>;
 
-export async function create({ args: [id = ''], options }: Call<{ author?: string; kind?: 'person' | 'session'; description?: string; use?: boolean }>): Promise<void> {
+export async function create({
+  args: [id = ''],
+  options,
+}: Call<{
+  author?: string;
+  kind?: 'person' | 'session';
+  description?: string;
+  use?: boolean;
+}>): Promise<void> {
   const created = await createWorkstream(findProject(), id, options);
   print(options.json, created, () => `Created ${created.path}${options.use ? ', and switched to it' : ''}.`);
 }
 
 export function list({ options }: WorkstreamCall): void {
   const all = listWorkstreams(findProject(), options);
-  print(options.json, all, () => table(all.map(({ id, current, standing }) => [`${current ? '*' : ' '} ${id}`, standing])));
+  print(options.json, all, () =>
+    table(all.map(({ id, current, standing }) => [`${current ? '*' : ' '} ${id}`, standing])),
+  );
 }
 
 export function others({ options }: WorkstreamCall): void {
   const all = listWorkstreams(findProject(), { ...options, others: true });
-  if (all.length > 0 || options.json) print(options.json, all, () => table(all.map(({ id, standing }) => [id, standing])));
+  if (all.length > 0 || options.json)
+    print(options.json, all, () => table(all.map(({ id, standing }) => [id, standing])));
 }
 
 export async function use({ args: [id = ''], options }: Call): Promise<void> {

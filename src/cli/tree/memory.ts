@@ -6,7 +6,9 @@ const IN_PHASE = ['--phase <id>', 'a phase other than the active one'] as const;
 const EDICT = ['--edict <number>', 'the edict that it carries out'] as const;
 
 /** Adds commands whose handlers one file exports by name. */
-function commandsOf<Handlers>(load: () => Promise<Handlers>): (parent: Command, usage: string, description: string, name: keyof Handlers) => Command {
+function commandsOf<Handlers>(
+  load: () => Promise<Handlers>,
+): (parent: Command, usage: string, description: string, name: keyof Handlers) => Command {
   return (parent, usage, description, name) =>
     plainCommand(parent, usage, description, async () => (await load())[name] as () => Promise<void>);
 }
@@ -18,14 +20,28 @@ export function addMemoryCommands(program: Command): void {
     .option('--no-hooks', 'register no hooks with Claude Code');
   setUp(program, 'hydrate', 'bring the agents, skills, hooks and CLAUDE.md section up to date', 'hydrate')
     .option('--dry-run', 'show what would change, and change nothing')
-    .option('--force', 'also replace agents and skills that you changed; your text goes to .daedalus/backups/');
-  plainCommand(program, 'config [key] [value]', 'list, show or set settings; an empty value removes one', () => import('../commands/config.ts'))
-    .option('--project', 'set it for this project only');
+    .option(
+      '--force',
+      'also replace agents and skills that you changed; your text goes to .daedalus/backups/',
+    );
+  plainCommand(
+    program,
+    'config [key] [value]',
+    'list, show or set settings; an empty value removes one',
+    () => import('../commands/config.ts'),
+  ).option('--project', 'set it for this project only');
 
   const health = commandsOf(() => import('../commands/doctor.ts'));
-  health(program, 'brief', 'what a new session needs first, in under 40 lines', 'brief').option(...WORKSTREAM);
+  health(program, 'brief', 'what a new session needs first, in under 40 lines', 'brief').option(
+    ...WORKSTREAM,
+  );
   health(program, 'doctor', 'check the plan against the repository; exits with 1 on findings', 'doctor');
-  plainCommand(program, 'hook <name>', 'what Claude Code runs: session-start, board or capture', () => import('../commands/hook.ts'));
+  plainCommand(
+    program,
+    'hook <name>',
+    'what Claude Code runs: session-start, board or capture',
+    () => import('../commands/hook.ts'),
+  );
 
   addGameplanCommands(program);
   addRoadmapCommands(program);
@@ -35,7 +51,10 @@ export function addMemoryCommands(program: Command): void {
 function addGameplanCommands(program: Command): void {
   const add = commandsOf(() => import('../commands/gameplan.ts'));
   const gameplan = add(program, 'gameplan', "the project's phases and tasks", 'show').option(...WORKSTREAM);
-  add(gameplan, 'show', 'the phases, and the tasks of the active one', 'show').option('--all', 'the tasks of every phase');
+  add(gameplan, 'show', 'the phases, and the tasks of the active one', 'show').option(
+    '--all',
+    'the tasks of every phase',
+  );
 
   const phase = gameplan.command('phase').description('add, activate and close phases');
   add(phase, 'add <id> <title>', 'add a phase', 'addPhase')
@@ -63,7 +82,12 @@ function addGameplanCommands(program: Command): void {
   add(task, 'defer <id>', 'put it off', 'deferTask').requiredOption('--reason <text>', 'why');
 
   const proposals = commandsOf(() => import('../commands/gameplan-pending.ts'));
-  const pending = proposals(gameplan, 'pending', 'changes that hooks, runs and reconstructions propose', 'list');
+  const pending = proposals(
+    gameplan,
+    'pending',
+    'changes that hooks, runs and reconstructions propose',
+    'list',
+  );
   proposals(pending, 'list', 'list them', 'list');
   proposals(pending, 'import <file>', "check a reconstruction's proposal, and add its entries", 'importFile');
   proposals(pending, 'apply [ids...]', 'make these changes', 'apply').option('--all', 'all that are pending');
@@ -74,7 +98,10 @@ function addRoadmapCommands(program: Command): void {
   const add = commandsOf(() => import('../commands/roadmap.ts'));
   const statuses = 'backlog, ready, in_progress, review, done or archived';
   const roadmap = add(program, 'roadmap', 'what the project may do later', 'list');
-  add(roadmap, 'list', 'list the items', 'list').option('--open', 'leave out those that are done or archived');
+  add(roadmap, 'list', 'list the items', 'list').option(
+    '--open',
+    'leave out those that are done or archived',
+  );
   add(roadmap, 'add <title>', 'add an item', 'add')
     .option('--description <text>', 'what it involves')
     .option('--priority <priority>', 'such as P1')
@@ -84,7 +111,9 @@ function addRoadmapCommands(program: Command): void {
 
 function addWorkstreamCommands(program: Command): void {
   const add = commandsOf(() => import('../commands/workstream.ts'));
-  const workstream = add(program, 'workstream', 'a plan for each person or session', 'list').option(...WORKSTREAM);
+  const workstream = add(program, 'workstream', 'a plan for each person or session', 'list').option(
+    ...WORKSTREAM,
+  );
   add(workstream, 'new <id>', 'create a workstream', 'create')
     .option('--author <pattern>', "matches the name or address in its owner's commits")
     .addOption(new Option('--kind <kind>', 'who owns it').choices(['person', 'session']))
@@ -94,5 +123,8 @@ function addWorkstreamCommands(program: Command): void {
   add(workstream, 'others', 'those with whom you share the project; empty when you work alone', 'others');
   add(workstream, 'use <id>', 'switch this checkout to a workstream', 'use');
   add(workstream, 'show [id]', "a workstream's owner, claims and plan", 'show');
-  add(workstream, 'claim <paths...>', 'say which files, folders or globs you work on', 'claim').option('--release', 'give them up');
+  add(workstream, 'claim <paths...>', 'say which files, folders or globs you work on', 'claim').option(
+    '--release',
+    'give them up',
+  );
 }

@@ -13,7 +13,10 @@ export async function ignoredPlans({ project, workstreams }: Examination): Promi
   const plans = workstreams.filter(({ path }) => existsSync(join(project.root, path)));
   if (!project.inGit || plans.length === 0) return [];
   const input = plans.map(({ path }) => `${path}\0`).join('');
-  const output = await projectGit(project, ['check-ignore', '--verbose', '-z', '--stdin'], { input, accept: [1] });
+  const output = await projectGit(project, ['check-ignore', '--verbose', '-z', '--stdin'], {
+    input,
+    accept: [1],
+  });
   return [...output.matchAll(/([^\0]*)\0(\d+)\0([^\0]*)\0([^\0]*)\0/g)]
     .filter(([, , , rule]) => !rule!.startsWith('!'))
     .map(([, file, line, rule, path]) => ({
@@ -41,27 +44,43 @@ export async function commitsAfterPlans(examination: Examination): Promise<Findi
       const { id, path, plan } = workstream;
       const commits = `${behind.cut ? 'At least ' : ''}${plural(behind.count, 'commit')}`;
       const owner = plan.owner?.git_author ? ` by ${plan.owner.git_author}` : '';
-      return [{
-        name: 'commits-after-gameplan',
-        message: `${commits}${owner} came after the last commit of ${path}.`,
-        fix: 'Bring the plan up to date and commit it. /reconstruct rebuilds what was never written down.',
-        workstreams: [id],
-      }];
+      return [
+        {
+          name: 'commits-after-gameplan',
+          message: `${commits}${owner} came after the last commit of ${path}.`,
+          fix: 'Bring the plan up to date and commit it. /reconstruct rebuilds what was never written down.',
+          workstreams: [id],
+        },
+      ];
     }),
   );
   return findings.flat();
 }
 
 /** With `cut`, the history that was looked at ends before the plan's last commit may. */
-async function commitsAfter({ project, notes }: Examination, { path, plan }: Workstream, depth?: number): Promise<{ count: number; cut: boolean }> {
+async function commitsAfter(
+  { project, notes }: Examination,
+  { path, plan }: Workstream,
+  depth?: number,
+): Promise<{ count: number; cut: boolean }> {
   const last = await lastChange(project, path, depth);
   if (!last) {
-    const committed = await projectGit(project, ['rev-parse', '--quiet', '--verify', `HEAD:${path}`], { accept: [1] });
+    const committed = await projectGit(project, ['rev-parse', '--quiet', '--verify', `HEAD:${path}`], {
+      accept: [1],
+    });
     if (!committed) return { count: 0, cut: false };
   }
   // The oldest commit of a shallow clone seems to add every file.
-  const shallow = last?.parents.length === 0 && (await projectGit(project, ['rev-parse', '--is-shallow-repository'])) === 'true';
-  if (shallow) notes.push('This clone is shallow, and a plan may be further behind than it shows. Run `git fetch --unshallow`.');
-  const commits = await ownersCommits(project, plan, '%H', ['HEAD', last ? `^${last.commit}` : `^HEAD~${depth}`]);
+  const shallow =
+    last?.parents.length === 0 &&
+    (await projectGit(project, ['rev-parse', '--is-shallow-repository'])) === 'true';
+  if (shallow)
+    notes.push(
+      'This clone is shallow, and a plan may be further behind than it shows. Run `git fetch --unshallow`.',
+    );
+  const commits = await ownersCommits(project, plan, '%H', [
+    'HEAD',
+    last ? `^${last.commit}` : `^HEAD~${depth}`,
+  ]);
   return { count: commits.length, cut: shallow || !last };
 }

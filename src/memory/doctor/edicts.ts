@@ -9,7 +9,8 @@ export function edictBookkeeping({ project, settings, workstreams, complete }: E
   const { edicts, unreadable } = readEdicts(project.root);
   const cited = new Set(workstreams.flatMap(({ plan }) => edictsCited(plan).map(({ edict }) => edict)));
   const findings: Finding[] = [];
-  const report = (name: Finding['name'], message: string, fix: string): void => void findings.push({ name, message, fix, workstreams: [] });
+  const report = (name: Finding['name'], message: string, fix: string): void =>
+    void findings.push({ name, message, fix, workstreams: [] });
 
   for (const [index, { number, path, status }] of edicts.entries()) {
     if (!EDICT_STATUSES.includes(status)) {
@@ -18,7 +19,11 @@ export function edictBookkeeping({ project, settings, workstreams, complete }: E
       report('edict-bad-status', problem, 'Write "Status:" and one of proposed, accepted or done.');
     }
     if (edicts[index - 1]?.number === number) {
-      report('edict-duplicate-number', `${edicts[index - 1]!.path} and ${path} share a number.`, 'Renumber one of them.');
+      report(
+        'edict-duplicate-number',
+        `${edicts[index - 1]!.path} and ${path} share a number.`,
+        'Renumber one of them.',
+      );
     }
     // A plan that cannot be read may well cite it.
     if (status === 'accepted' && complete && !cited.has(number)) {

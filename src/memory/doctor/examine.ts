@@ -32,7 +32,15 @@ export async function examine(project: Project, settings: Settings, quick = fals
   const files = filesOf(project);
   const { workstreams, unreadable } = readWorkstreams(files);
   const notes: string[] = [];
-  const examination = { project, files, settings, workstreams, complete: unreadable.length === 0, quick, notes };
+  const examination = {
+    project,
+    files,
+    settings,
+    workstreams,
+    complete: unreadable.length === 0,
+    quick,
+    notes,
+  };
   const found = await Promise.all(
     CHECKS.map(async (check) => {
       try {

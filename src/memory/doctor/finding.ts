@@ -45,5 +45,7 @@ export interface Examination {
 /** Whole days from a date, or a time, to today. NaN if it is neither. */
 export function daysSince(when: string): number {
   const day = /^\s*(\d{4})[-/](\d\d?)[-/](\d\d?)/.exec(when);
-  return day ? (Date.parse(today()) - Date.UTC(Number(day[1]), Number(day[2]) - 1, Number(day[3]))) / 86_400_000 : NaN;
+  return day
+    ? (Date.parse(today()) - Date.UTC(Number(day[1]), Number(day[2]) - 1, Number(day[3]))) / 86_400_000
+    : NaN;
 }

@@ -13,7 +13,10 @@ function commandFor(workstream: string, rest: string): string {
 export function finishedPhases({ workstreams }: Examination): Finding[] {
   return workstreams.flatMap(({ id, plan }) =>
     [...new Set(tasksOf(plan).map(({ phase }) => phase))]
-      .filter((phase) => isFinished(phase.tasks) && (findPhase(plan, phase.id)?.status ?? 'in_progress') === 'in_progress')
+      .filter(
+        (phase) =>
+          isFinished(phase.tasks) && (findPhase(plan, phase.id)?.status ?? 'in_progress') === 'in_progress',
+      )
       .map((phase) => ({
         name: 'phase-tasks-all-done',
         message: `Every task of phase ${phase.id} is done, and the phase is still in progress.`,
@@ -30,15 +33,18 @@ export function staleTasks({ workstreams, settings, notes }: Examination): Findi
       const { started } = isRecord(phase.whileActive) ? phase.whileActive : phase;
       const date = task.updated.trim() || (typeof started === 'string' ? started : '');
       const days = daysSince(date);
-      if (date && Number.isNaN(days)) notes.push(`Task ${task.id} in ${path} has the date "${oneLine(date, 30)}". Write it as YYYY-MM-DD.`);
+      if (date && Number.isNaN(days))
+        notes.push(`Task ${task.id} in ${path} has the date "${oneLine(date, 30)}". Write it as YYYY-MM-DD.`);
       if (!(days > settings['doctor.stale_task_days'])) return [];
       const where = phase === plan.activePhase ? '' : ` --phase ${phase.id}`;
-      return [{
-        name: 'stale-task',
-        message: `Task ${task.id} (${oneLine(task.title, 60)}) has been in progress for ${days} days.`,
-        fix: `Say where it stands with ${commandFor(id, `task status ${task.id} STATUS${where}`)}.`,
-        workstreams: [id],
-      }];
+      return [
+        {
+          name: 'stale-task',
+          message: `Task ${task.id} (${oneLine(task.title, 60)}) has been in progress for ${days} days.`,
+          fix: `Say where it stands with ${commandFor(id, `task status ${task.id} STATUS${where}`)}.`,
+          workstreams: [id],
+        },
+      ];
     }),
   );
 }
@@ -46,7 +52,10 @@ export function staleTasks({ workstreams, settings, notes }: Examination): Findi
 export function collisions({ workstreams }: Pick<Examination, 'workstreams'>): Finding[] {
   const fix = 'Agree on who takes it, for instance with `daedalus board open`.';
   const openEdicts = new Map(
-    workstreams.map(({ id, plan }) => [id, new Set(edictsCited(plan).flatMap(({ edict, done }) => (done ? [] : [edict])))]),
+    workstreams.map(({ id, plan }) => [
+      id,
+      new Set(edictsCited(plan).flatMap(({ edict, done }) => (done ? [] : [edict]))),
+    ]),
   );
   const between = (one: Workstream, other: Workstream): Finding[] => {
     const common = { fix, workstreams: [one.id, other.id] };
@@ -68,7 +77,9 @@ export function collisions({ workstreams }: Pick<Examination, 'workstreams'>): F
       ),
     ];
   };
-  return workstreams.flatMap((one, index) => workstreams.slice(index + 1).flatMap((other) => between(one, other)));
+  return workstreams.flatMap((one, index) =>
+    workstreams.slice(index + 1).flatMap((other) => between(one, other)),
+  );
 }
 
 function claimsOf({ plan }: Workstream): string[] {

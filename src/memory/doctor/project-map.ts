@@ -9,7 +9,8 @@ const DEPTH = 4;
 const MARKER =
   /^(__init__\.py|pyproject\.toml|setup\.py|package\.json|deno\.json|Cargo\.toml|go\.mod|pom\.xml|build\.(gradle(\.kts)?|sbt)|composer\.json|mix\.exs|Package\.swift|pubspec\.yaml|CMakeLists\.txt|.+\.(go|gemspec|csproj|fsproj|vbproj|cabal))$/;
 /** Where a language has no such file, the folders right below its sources stand for its packages. */
-const SOURCE_FOLDER = /^((?:[^/]+\/){0,2}?(?:src|lib|app|Sources)\/[^/]+)\/.*\.(?:[cm]?[jt]sx?|vue|svelte|py|rs|rb|php|swift|cs|cc?|cpp|ex|dart)$/;
+const SOURCE_FOLDER =
+  /^((?:[^/]+\/){0,2}?(?:src|lib|app|Sources)\/[^/]+)\/.*\.(?:[cm]?[jt]sx?|vue|svelte|py|rs|rb|php|swift|cs|cc?|cpp|ex|dart)$/;
 const JVM_SOURCE = /(?:^|\/)src\/main\/(?:java|kotlin|scala)\/.*\/[^/]+\.(?:java|kt|scala)$/;
 const NOT_THE_PRODUCT =
   /(?:^|\/)(?:\.[^/]*|tests?|__\w+__|spec|e2e|testdata|fixtures|examples?|docs?|vendor|third_party|node_modules|site-packages|venv|dist|build|target|migrations)\//;
@@ -22,7 +23,8 @@ export function packagesOf(paths: string[]): string[] {
     const cut = path.lastIndexOf('/');
     const folder = path.slice(0, Math.max(cut, 0));
     // A JVM package starts with a domain's name, so its depth says nothing.
-    if (JVM_SOURCE.test(path) || (MARKER.test(path.slice(cut + 1)) && folder.split('/').length <= DEPTH)) found.add(folder);
+    if (JVM_SOURCE.test(path) || (MARKER.test(path.slice(cut + 1)) && folder.split('/').length <= DEPTH))
+      found.add(folder);
     found.add(SOURCE_FOLDER.exec(path)?.[1] ?? '');
   }
   return [...found].filter((folder) => !/(^|\/)(src|lib)$|^$/.test(folder)).sort();
@@ -32,15 +34,24 @@ export async function unmappedPackages({ project, files }: Examination): Promise
   const text = files.read(PATHS.projectMap) ?? '';
   if (!notesIn(text) || !project.inGit) return [];
   const map = text.toLowerCase();
-  const words = new Set(map.match(/[\p{L}\p{N}_-]+/gu)?.flatMap((word) => [word, word.replace(/^_+|_+$/g, '')]));
-  const isNamed = (name: string): boolean => (/^[\p{L}\p{N}_-]+$/u.test(name) ? words.has(name) : map.includes(name));
-  const paths = splitOnNul(await projectGit(project, ['ls-files', '-z', '--cached', '--others', '--exclude-standard']));
-  const missing = packagesOf(paths).filter((folder) => !isNamed(folder.slice(folder.lastIndexOf('/') + 1).toLowerCase()));
+  const words = new Set(
+    map.match(/[\p{L}\p{N}_-]+/gu)?.flatMap((word) => [word, word.replace(/^_+|_+$/g, '')]),
+  );
+  const isNamed = (name: string): boolean =>
+    /^[\p{L}\p{N}_-]+$/u.test(name) ? words.has(name) : map.includes(name);
+  const paths = splitOnNul(
+    await projectGit(project, ['ls-files', '-z', '--cached', '--others', '--exclude-standard']),
+  );
+  const missing = packagesOf(paths).filter(
+    (folder) => !isNamed(folder.slice(folder.lastIndexOf('/') + 1).toLowerCase()),
+  );
   if (missing.length === 0) return [];
-  return [{
-    name: 'project-map-missing-packages',
-    message: `${PATHS.projectMap} does not name ${someOf(missing, 25)}.`,
-    fix: 'Add a line for each.',
-    workstreams: [],
-  }];
+  return [
+    {
+      name: 'project-map-missing-packages',
+      message: `${PATHS.projectMap} does not name ${someOf(missing, 25)}.`,
+      fix: 'Add a line for each.',
+      workstreams: [],
+    },
+  ];
 }

@@ -24,21 +24,32 @@ function claudeSettings(files: MemoryFiles, notes: string[]): ClaudeSettings[] {
 }
 
 export function emptyFiles({ project, files, notes }: Examination): Finding[] {
-  if (!claudeSettings(files, notes).some(({ hooks }) => runsHook(hooks?.SessionStart, 'session-start'))) return [];
+  if (!claudeSettings(files, notes).some(({ hooks }) => runsHook(hooks?.SessionStart, 'session-start')))
+    return [];
   const readByHook = [
-    { path: PATHS.summaries, isEmpty: () => !notesIn(files.read(PATHS.summaries)), fill: 'End a session with /exhale' },
-    { path: PATHS.roadmap, isEmpty: () => readRoadmap(files).length === 0, fill: 'Run `daedalus roadmap add`' },
+    {
+      path: PATHS.summaries,
+      isEmpty: () => !notesIn(files.read(PATHS.summaries)),
+      fill: 'End a session with /exhale',
+    },
+    {
+      path: PATHS.roadmap,
+      isEmpty: () => readRoadmap(files).length === 0,
+      fill: 'Run `daedalus roadmap add`',
+    },
   ];
   return readByHook.flatMap(({ path, isEmpty, fill }): Finding[] => {
     const changed = statSync(localPathOf(project, path), { throwIfNoEntry: false })?.mtime;
     const days = changed ? daysSince(today(changed)) : 0;
     if (days <= EMPTY_DAYS || !isEmpty()) return [];
-    return [{
-      name: 'empty-file-read-by-hook',
-      message: `${path}, which every session starts from, has been empty for ${days} days.`,
-      fix: `${fill}, or delete the file.`,
-      workstreams: [],
-    }];
+    return [
+      {
+        name: 'empty-file-read-by-hook',
+        message: `${path}, which every session starts from, has been empty for ${days} days.`,
+        fix: `${fill}, or delete the file.`,
+        workstreams: [],
+      },
+    ];
   });
 }
 
@@ -47,10 +58,12 @@ export function missingAskRule({ project, files, notes }: Examination): Finding[
   const rules = claudeSettings(files, notes).flatMap(({ permissions }) => permissions?.ask ?? []);
   // Claude Code reads ` *` at the end of a rule as it reads `:*`.
   if (rules.some((rule) => rule.replace(' *)', ':*)') === BOARD_POST_RULE)) return [];
-  return [{
-    name: 'board-ask-rule-missing',
-    message: `The board is in use, and permissions.ask in ${PATHS.claudeSettings} lacks ${BOARD_POST_RULE}.`,
-    fix: 'Run `daedalus hydrate`, so that a session asks you before it posts.',
-    workstreams: [],
-  }];
+  return [
+    {
+      name: 'board-ask-rule-missing',
+      message: `The board is in use, and permissions.ask in ${PATHS.claudeSettings} lacks ${BOARD_POST_RULE}.`,
+      fix: 'Run `daedalus hydrate`, so that a session asks you before it posts.',
+      workstreams: [],
+    },
+  ];
 }

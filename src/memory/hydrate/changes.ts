@@ -42,7 +42,9 @@ function missing(file: string, after: string): FileChange[] {
 
 /** The backup comes first, so that a crash between the two loses nothing. */
 function withBackup(project: Project, change: FileChange, remark = ''): FileChange[] {
-  const name = `${digest(change.before).slice(0, 8)}-${relative(project.root, change.file).replace(/^\.claude\//, '').replaceAll('/', '-')}`;
+  const name = `${digest(change.before).slice(0, 8)}-${relative(project.root, change.file)
+    .replace(/^\.claude\//, '')
+    .replaceAll('/', '-')}`;
   const backup = localPathOf(project, `${PATHS.folder}/backups/${name}`);
   const note = `${remark}the earlier text is in ${relative(project.root, backup)}`;
   return [...missing(backup, change.before!), { ...change, note }];
@@ -69,13 +71,23 @@ function copy(project: Project, path: string, shipped: string, force?: boolean):
   if (substance(text) === substance(shipped)) return [{ ...change, after: before }];
   if (seal === sealOf(text)) return [change];
   if (force) return withBackup(project, change);
-  const note = seal === sealOf(shipped) ? 'you changed it' : 'it is yours, and `daedalus hydrate --force` would replace it';
+  const note =
+    seal === sealOf(shipped)
+      ? 'you changed it'
+      : 'it is yours, and `daedalus hydrate --force` would replace it';
   return [{ ...change, after: before, note }];
 }
 
 /** All that `init` or `hydrate` would write. It only reads, so a file that is wrong stops them before any change. */
-export async function planChanges(project: Project, settings: Settings, options: ChangeOptions): Promise<FileChange[]> {
-  const merged = async (path: string, merge: (text?: string) => string | Promise<string>): Promise<FileChange> => {
+export async function planChanges(
+  project: Project,
+  settings: Settings,
+  options: ChangeOptions,
+): Promise<FileChange[]> {
+  const merged = async (
+    path: string,
+    merge: (text?: string) => string | Promise<string>,
+  ): Promise<FileChange> => {
     const file = pathOf(project, path);
     const before = read(file);
     return { file, before, after: await merge(before) };
@@ -85,7 +97,9 @@ export async function planChanges(project: Project, settings: Settings, options:
     await merged('.gitignore', (text) => mergeIgnoreRules(project, text)),
     ...missing(pathOf(project, PATHS.gameplan), `${JSON.stringify(EMPTY_PLAN, null, 2)}\n`),
     ...starters.flatMap(([path, text]) => missing(localPathOf(project, path), text)),
-    ...(settings['edicts.enabled'] && options.starters ? missing(pathOf(project, `${PATHS.edicts}/README.md`), edictsReadme()) : []),
+    ...(settings['edicts.enabled'] && options.starters
+      ? missing(pathOf(project, `${PATHS.edicts}/README.md`), edictsReadme())
+      : []),
     await merged(PATHS.claudeSettings, (text) => mergeClaudeSettings(text, settings)),
     ...shippedCopies().flatMap(([path, text]) => copy(project, path, text, options.force)),
     ...claudeMd(project, settings),

@@ -26,7 +26,9 @@ function markers(text: string, name: string): RegExpExecArray[] {
   const fences = [...text.matchAll(/^(`{3,}|~{3,}).*\n[^]*?^\1[ \t]*$/gm)];
   const all = [...text.matchAll(new RegExp(`^[ \\t]*<!--\\s*${name}\\b[^>\\n]*-->[ \\t]*$`, 'gim'))];
   const isQuoted = ({ index }: RegExpExecArray): boolean =>
-    fences.some((fence) => fence.index < index && index < fence.index + fence[0].length && !unseal(fence[0]).seal);
+    fences.some(
+      (fence) => fence.index < index && index < fence.index + fence[0].length && !unseal(fence[0]).seal,
+    );
   return all.filter((marker) => !isQuoted(marker));
 }
 
@@ -34,9 +36,12 @@ function split(text: string): { before: string; section?: string; after: string 
   const begins = markers(text, 'DAEDALUS_BEGIN');
   const ends = markers(text, 'DAEDALUS_END');
   const [begin, end] = [begins[0], ends[0]];
-  if (!begin && !end) return { before: text.trim() && `${text}${text.endsWith('\n') ? '' : '\n'}\n`, after: '\n' };
+  if (!begin && !end)
+    return { before: text.trim() && `${text}${text.endsWith('\n') ? '' : '\n'}\n`, after: '\n' };
   if (!begin || !end || begins.length + ends.length > 2 || end.index < begin.index) {
-    throw new InputError(`${PATHS.claudeMd} must have one ${BEGIN} and, after it, one ${END}. Put them right, and run this again.`);
+    throw new InputError(
+      `${PATHS.claudeMd} must have one ${BEGIN} and, after it, one ${END}. Put them right, and run this again.`,
+    );
   }
   return {
     before: text.slice(0, begin.index),
@@ -49,7 +54,9 @@ function slotsOf(section: string): Map<string, string> {
   const slots = new Map<string, string>();
   const all = [...section.matchAll(SLOT)];
   if (all.length !== (section.match(/<!--\s*DAEDALUS_LOCAL\b/g)?.length ?? 0)) {
-    throw new InputError(`A DAEDALUS_LOCAL slot in ${PATHS.claudeMd} has no name, or no <!-- /DAEDALUS_LOCAL -->. Add it, and run this again.`);
+    throw new InputError(
+      `A DAEDALUS_LOCAL slot in ${PATHS.claudeMd} has no name, or no <!-- /DAEDALUS_LOCAL -->. Add it, and run this again.`,
+    );
   }
   for (const [, name, text] of all) add(slots, name!.toLowerCase(), text!);
   return slots;

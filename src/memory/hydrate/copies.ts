@@ -11,7 +11,11 @@ function shipped(path: string): string {
 
 function markdownIn(folder: string): string[] {
   const path = packagePath(`agents/${folder}`);
-  return existsSync(path) ? readdirSync(path).filter((name) => name.endsWith('.md')).sort() : [];
+  return existsSync(path)
+    ? readdirSync(path)
+        .filter((name) => name.endsWith('.md'))
+        .sort()
+    : [];
 }
 
 /** In Claude Code's front matter. It gets no model, and so uses the session's. */
@@ -26,7 +30,10 @@ export function shippedCopies(): [path: string, text: string][] {
   return [
     ...markdownIn('memory').map((file): [string, string] => [`.claude/agents/${file}`, asSubagent(file)]),
     ...SKILLS.flatMap((skill) =>
-      markdownIn(`skills/${skill}`).map((file): [string, string] => [`.claude/skills/${skill}/${file}`, shipped(`skills/${skill}/${file}`)]),
+      markdownIn(`skills/${skill}`).map((file): [string, string] => [
+        `.claude/skills/${skill}/${file}`,
+        shipped(`skills/${skill}/${file}`),
+      ]),
     ),
   ];
 }

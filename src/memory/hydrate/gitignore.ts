@@ -35,7 +35,8 @@ async function commitsFolder(project: Project, rules: string): Promise<boolean> 
 
 /** The rules are added once. After that they are the project's to change. */
 export async function mergeIgnoreRules(project: Project, current = ''): Promise<string> {
-  if (current.split('\n').some((line) => line.startsWith(HEADING) && /stays? local/.test(line))) return current;
+  if (current.split('\n').some((line) => line.startsWith(HEADING) && /stays? local/.test(line)))
+    return current;
   const rules = (await commitsFolder(project, current)) ? ALL_BUT_PRIVATE : ONLY_PLANS;
   return current.trim() ? `${current}${current.endsWith('\n') ? '' : '\n'}\n${rules}` : rules;
 }
