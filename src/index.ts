@@ -51,6 +51,11 @@ export {
   type RepoReport,
 } from './client/repos.ts';
 export { getPalaceStatus, initPalace, type PalaceStatus } from './client/palace.ts';
+export { getSetting, listSettings, type SettingReport, setSetting } from './client/memory-config.ts';
+export { type Brief, getBrief, runDoctor } from './client/memory-health.ts';
+export { addRoadmapItem, listRoadmap, Planbook, setRoadmapStatus } from './client/memory-plan.ts';
+export { hydrateProject, initProject, type SetUpReport } from './client/memory-setup.ts';
+export { claimPaths, createWorkstream, listWorkstreams, useWorkstream } from './client/memory-workstreams.ts';
 export { getReview, type ReviewRequest, startReview } from './client/review.ts';
 export { type BatchPlan, type BatchRequest, planBatch } from './client/plan-batch.ts';
 export { down, type ServiceInfo, up } from './client/service.ts';
@@ -68,3 +73,4 @@ export type { RunEvent } from './domain/events.ts';
 export type { ReviewReport } from './domain/review-report.ts';
 export type { RunStatus } from './domain/status.ts';
 export type { WatchStatus } from './domain/watch.ts';
+export { findProject, type Project } from './memory/project.ts';

@@ -10,6 +10,7 @@ import { addCompletionCommands } from './tree/completion.ts';
 import { addRepoCommands } from './tree/repos.ts';
 import { addBoardCommands } from './tree/board.ts';
 import { addEdictCommands } from './tree/edicts.ts';
+import { addMemoryCommands } from './tree/memory.ts';
 import { addPalaceCommands } from './tree/palace.ts';
 import { addChatCommands } from './tree/chat.ts';
 import { addRunCommands } from './tree/runs.ts';
@@ -38,6 +39,7 @@ export function buildProgram(): Command {
   addAgentCommands(program);
   addSkillCommands(program);
   addRepoCommands(program);
+  addMemoryCommands(program);
   addBoardCommands(program);
   addEdictCommands(program);
   addPalaceCommands(program);

@@ -7,7 +7,8 @@ const TOPICS: Record<string, string> = {
   'Answer runs': 'inbox steer resume approve reject abandon',
   'Projects and agents': 'repos agents runners skills mcp',
   'Unattended work': 'schedule programmes foreman ariadne',
-  'Project memory': 'init hydrate brief gameplan doctor reconstruct workstream board edict roadmap palace',
+  'Project memory':
+    'init hydrate brief gameplan doctor reconstruct workstream board edict roadmap palace hook',
   'The service': 'up down worker check build gc',
   'Set-up and help': 'config completion man',
 };

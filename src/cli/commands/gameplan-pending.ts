@@ -27,8 +27,6 @@ export function list({ options }: PendingCall): void {
   print(options.json, { proposals }, () => listing(proposals) || 'Nothing is pending.');
 }
 
-export async function importFile(_: PendingCall): Promise<void> {}
-
 async function decide(verdict: 'apply' | 'drop', { args, options }: PendingCall): Promise<number> {
   if (args.length > 0 === Boolean(options.all))
     throw new InputError(`Name the proposals to ${verdict}, such as P1, or else give --all.`);
