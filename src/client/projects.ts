@@ -4,6 +4,7 @@ import { isFolder } from '../config/paths.ts';
 import { loadRepos, type RepoEntry } from '../config/repos.ts';
 import { InputError } from '../domain/errors.ts';
 import { splitCredentials } from '../forges/remote-url.ts';
+import { moveProjectServers } from '../mcp/servers.ts';
 import { Volumes } from '../sandbox/volumes.ts';
 import { ProjectState, secondsOf, type SessionRecord } from '../workbench/project-state.ts';
 import type { Session } from './session.ts';
@@ -63,10 +64,11 @@ export function assertStopped({ config }: Session, name: string): void {
 export async function renameProjectState(session: Session, from: string, to: string): Promise<void> {
   assertStopped(session, from);
   const [source, target] = [from, to].map((name) => new ProjectState(session.config, name).path());
-  if (!existsSync(source!) || source === target) return;
-  if (existsSync(target!))
+  if (source === target) return;
+  if (existsSync(source!) && existsSync(target!))
     throw new InputError(`${target} holds the home of an earlier ${to}. Delete it, or pick another name.`);
-  await rename(source!, target!);
+  await moveProjectServers(session.config.configDir, from, to);
+  if (existsSync(source!)) await rename(source!, target!);
 }
 
 /** Deletes a project's history and home folder, and never its own folder. False if there were none. */

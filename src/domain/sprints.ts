@@ -18,7 +18,8 @@ export interface Sprint {
   isCurrent: boolean;
 }
 
-const HEADING = /^(#{1,6}) ?(.*)/;
+/** A table's first column is often headed `#`. */
+const HEADING = /^(#{1,6})(?! ?\|) ?(.*)/;
 const SPRINT = /^sprint #?(\d+)(?: ?[:.–—-] ?| |$)(.*)/i;
 const VERSION = /\((?:v(\d[\w.+-]*)|(\d+\.\d[\w.+-]*))\)$/i;
 const GOAL = /^[*_]{0,2}goal[*_]{0,2} ?:(?:[*_]{2})?(.*)/i;

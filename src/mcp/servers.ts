@@ -1,3 +1,5 @@
+import { existsSync } from 'node:fs';
+import { rename } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
 import type { Variables } from '../config/config.ts';
@@ -48,8 +50,15 @@ function readFile(file: string): [string, McpServer | undefined][] {
   });
 }
 
-export function projectServersFile(configDir: string, project: string): string {
+function projectServersFile(configDir: string, project: string): string {
   return join(configDir, 'mcp', `${project.replaceAll('/', '%2F')}.json`);
+}
+
+export async function moveProjectServers(configDir: string, from: string, to: string): Promise<void> {
+  const [source, target] = [projectServersFile(configDir, from), projectServersFile(configDir, to)];
+  if (!existsSync(source)) return;
+  if (existsSync(target)) throw new InputError(`${target} exists. Delete it, or pick another name.`);
+  await rename(source, target);
 }
 
 /** The user's own servers for a project, as they are written. No file of the project itself is read. */

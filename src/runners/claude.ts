@@ -33,7 +33,8 @@ const lineSchema = z.discriminatedUnion('type', [
   }),
   z.object({
     type: z.literal('system'),
-    subtype: z.literal('api_retry'),
+    subtype: z.enum(['api_retry', 'init']),
+    mcp_servers: z.array(z.object({ name: z.string(), status: z.string() })).default([]),
     error_status: z.number().nullish(),
   }),
 ]);
@@ -145,6 +146,13 @@ export const claudeRunner: Runner = {
           ? [{ type: 'read', id: parsed.uuid }]
           : parsed.message.content.flatMap(outcomeIn);
       case 'system':
+        if (parsed.subtype === 'init') {
+          const failed = parsed.mcp_servers.filter(({ status }) => status === 'failed');
+          return failed.map(({ name }) => ({
+            type: 'activity',
+            text: `The MCP server ${name} did not start.`,
+          }));
+        }
         return [
           {
             type: 'activity',

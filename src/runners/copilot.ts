@@ -12,11 +12,21 @@ export const copilotRunner: Runner = {
     install: async (installation) => (await import('./copilot/install.ts')).ensureCopilot(installation),
   },
 
-  command: ({ model, effort, tools, maxTurns, systemPromptFile, schema, sessionId, resume }) => ({
+  command: ({ model, effort, tools, mcpServers, maxTurns, systemPromptFile, schema, sessionId, resume }) => ({
     argv: [
       INSIDE.node,
       `${INSIDE.system}/copilot-adapter.cjs`,
-      JSON.stringify({ model, effort, tools, maxTurns, systemPromptFile, schema, sessionId, resume }),
+      JSON.stringify({
+        model,
+        effort,
+        tools,
+        mcpServers,
+        maxTurns,
+        systemPromptFile,
+        schema,
+        sessionId,
+        resume,
+      }),
     ],
     env: {
       ...COPILOT.env,

@@ -34,9 +34,9 @@ const eventSchema = z.union([
 export const nativeRunner: Runner = {
   description: 'Daedalus’s own agent, on the Anthropic SDK',
 
-  command({ model, effort, tools, maxTurns, systemPromptFile, schema, sessionId, resume }) {
+  command({ model, effort, tools, mcpServers, maxTurns, systemPromptFile, schema, sessionId, resume }) {
     const job: Job = {
-      ...{ model, effort, maxTurns, systemPromptFile, schema, sessionId, resume },
+      ...{ model, effort, mcpServers, maxTurns, systemPromptFile, schema, sessionId, resume },
       tools: tools.map((name) => TOOL_NAMES.get(name) ?? name),
       modelUrl: `http://127.0.0.1:${MODEL_PORT}`,
       sessionFolder: INSIDE.session,

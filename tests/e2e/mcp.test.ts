@@ -46,9 +46,7 @@ test.each(SANDBOXES)(
         use('skill-catalog', 'create_skill', { name: kind, content: 'Ship on Fridays.' }),
         use('project-mgmt', 'report_progress', { pct: 40 }),
         use('wiki', 'look_up'),
-        bash(
-          'echo x >>/opt/skills/commit/SKILL.md; cat .daedalus/progress.json .claude/skills/commit/SKILL.md',
-        ),
+        bash('grep skills /proc/mounts; cat .daedalus/progress.json .claude/skills/commit/SKILL.md'),
         say('Done.'),
       ],
     });
@@ -91,7 +89,8 @@ test.each(SANDBOXES)(
 
     expect(readFileSync(logFile, 'utf8')).toContain('Done.');
     expect(lastOutput(model.calls[4])).toContain('The wiki says 42');
-    expect(lastOutput(model.calls[5])).toMatch(/Read-only file system[^]*"progressPct": 40[^]*# Commit/);
+    expect(lastOutput(model.calls[5])).toMatch(/"progressPct": 40[^]*# Commit/);
+    expect(lastOutput(model.calls[5])).toMatch(/ \/opt\/skills \S+ ro,/);
     expect((await world.cli(['skills', 'show', kind])).exitCode).toBe(2);
     const { stdout } = await world.spawn(['inbox']);
     expect(stdout).toMatch(/Text +\+ Ship on Fridays\./);

@@ -3,6 +3,7 @@ import { createServer } from 'node:net';
 import { expect, test } from '@jest/globals';
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import { Agent } from 'undici';
+import { renameRepo } from '../../src/client/repos.ts';
 import { McpRelay } from '../../src/mcp/relay.ts';
 import { readServers } from '../../src/mcp/servers.ts';
 import { unattendedMcp } from '../../src/mcp/unattended.ts';
@@ -27,6 +28,13 @@ test('a project’s file adds to the shared ones, replaces their servers and swi
   });
   expect(Object.keys(forRole(['two', 'db'], 'other').inside)).toEqual(['two']);
   expect(() => forRole(['tow'])).toThrow('tow, which is not one of yours');
+});
+
+test('a project that is renamed keeps its servers', async () => {
+  write('config/repos.yaml', 'app: acme/app\n');
+  put('mcp/app.json', { db: { command: 'db' } });
+  await renameRepo(sessionIn(path()), 'app', 'shop');
+  expect([...readServers(path('config'), 'shop').keys()]).toEqual(['db']);
 });
 
 test.each([
@@ -62,7 +70,11 @@ test('the relay adds the key on the host, hides it in replies, and reaches nothi
   expect(inside.wiki).toEqual({ type: 'http', url: 'http://127.0.0.1:3126/wiki', headers: {} });
   const [faults, dispatcher] = [[], new Agent()];
   const relay = new McpRelay(upstreams, dispatcher, (text) => faults.push(text));
-  const door = createServer((connection) => relay.accept(connection)).unref();
+  const connections = [];
+  const door = createServer((connection) => {
+    connections.push(connection);
+    relay.accept(connection);
+  });
   await once(door.listen(0, '127.0.0.1'), 'listening');
   const at = (name) => new URL(`http://127.0.0.1:${door.address().port}/${name}`);
   try {
@@ -75,6 +87,7 @@ test('the relay adds the key on the host, hides it in replies, and reaches nothi
     expect(new Set(wiki.requests.map((request) => request.url))).toEqual(new Set(['/mcp']));
   } finally {
     door.close();
+    for (const connection of connections) connection.destroy();
     wiki.close();
     await dispatcher.destroy();
   }

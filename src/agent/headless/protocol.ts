@@ -1,3 +1,4 @@
+import type { McpServers } from '../../domain/mcp.ts';
 import type { Effort } from '../../domain/run-input.ts';
 
 /** The program's one argument, as JSON. It then reads an `Incoming` on each line of stdin, and prints a `RunnerEvent` on each of stdout. */
@@ -7,6 +8,7 @@ export interface Job {
   effort: Effort;
   /** Of the six. */
   tools: string[];
+  mcpServers?: McpServers;
   maxTurns: number;
   systemPromptFile: string;
   compactPrompt: string;

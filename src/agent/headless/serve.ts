@@ -73,6 +73,12 @@ export async function serve(job: Job, sixTools: Tool[], input: Readable, report:
 
   let structured: unknown;
   const tools = sixTools.filter(({ definition }) => job.tools.includes(definition.name));
+  if (job.mcpServers) {
+    const { mcpTools } = await import('../tools/mcp.ts');
+    tools.push(
+      ...(await mcpTools(job.mcpServers, process.env, (text) => report({ type: 'activity', text }))),
+    );
+  }
   if (job.schema) tools.push(resultTool(job.schema, (result) => (structured = result)));
   const agent = new Agent({ ...job, model: modelFor(job), tools, history, emit: reporter(report) });
   const unread: Incoming[] = [];

@@ -64,7 +64,9 @@ function sessionConfig(launch: Launch, turns: Turns, sdk: CopilotSdk): object {
     availableTools: [
       ...launch.tools.flatMap((name) => TOOLS[name] ?? []).map((name) => `builtin:${name}`),
       'custom:*',
+      'mcp:*',
     ],
+    mcpServers: launch.mcpServers,
     // The sandbox is the boundary, so the agent need not ask.
     onPermissionRequest: sdk.approveAll,
     hooks: { onPostToolUse: afterTool, onPostToolUseFailure: afterTool },
