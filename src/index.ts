@@ -56,6 +56,13 @@ export { type Brief, getBrief, runDoctor } from './client/memory-health.ts';
 export { addRoadmapItem, listRoadmap, Planbook, setRoadmapStatus } from './client/memory-plan.ts';
 export { hydrateProject, initProject, type SetUpReport } from './client/memory-setup.ts';
 export { claimPaths, createWorkstream, listWorkstreams, useWorkstream } from './client/memory-workstreams.ts';
+export {
+  getReconstruction,
+  type ReconstructionResult,
+  type ReconstructRequest,
+  startReconstruction,
+} from './client/reconstruct-run.ts';
+export { checkReconstruction, gatherReconstruction, type GatherRequest } from './client/reconstruct.ts';
 export { getReview, type ReviewRequest, startReview } from './client/review.ts';
 export { type BatchPlan, type BatchRequest, planBatch } from './client/plan-batch.ts';
 export { down, type ServiceInfo, up } from './client/service.ts';

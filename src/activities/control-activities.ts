@@ -18,6 +18,7 @@ import { integrate, type Integration, settleConflict } from '../steps/integrate.
 import { mergeRemote } from '../steps/merge-remote.ts';
 import { openRemote } from '../steps/open-remote.ts';
 import { prepareSite } from '../steps/prepare.ts';
+import { remember } from '../steps/remember.ts';
 import { writeRunRecord } from '../steps/run-record.ts';
 import type { Site } from '../steps/site.ts';
 import { attempting, holdsRun } from './attempt.ts';
@@ -214,7 +215,7 @@ export function controlActivities(host: Host): ControlActivities {
         host.admission.release(status.id);
         if (!host.sites.contextOf(status.id)) return;
         const site = await host.sites.open(status.id);
-        await Promise.all([writeRunRecord(site, status), clearSite(site)]);
+        await Promise.all([writeRunRecord(site, status), clearSite(site), remember(site, status)]);
       }),
   };
 }

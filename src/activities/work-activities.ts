@@ -3,6 +3,7 @@ import type { Answers } from '../domain/follow-up.ts';
 import { type Plan } from '../domain/plan.ts';
 import { describeProof } from '../domain/proof-section.ts';
 import { countsOf, describeRun, isMostlyRed, isProven } from '../domain/proof.ts';
+import { claimsOf, type Critique, type Draft } from '../domain/reconstruction.ts';
 import { objectionsOf, type PullRequestText, type Review, verdictOf } from '../domain/review.ts';
 import type { StepOutcome, StepRequest } from '../domain/step.ts';
 import { oneLine, plural, someOf } from '../domain/text.ts';
@@ -64,6 +65,10 @@ function describeResult({
       return { summary: plural((result as Inspection).findings.length, 'finding') };
     case 'score':
       return { summary: `scored ${plural((result as Scoring).scores.length, 'finding')}` };
+    case 'reconstruct':
+      return { summary: plural(claimsOf(result as Draft).length, 'proposal') };
+    case 'critique':
+      return { summary: (result as Critique).summary };
     case 'describe':
       return { summary: (result as PullRequestText).title };
     case 'respond':

@@ -45,6 +45,7 @@ export function formatStatus(status: RunReport): string {
       ['Paused', item.reason],
       ['Next', commandsFor(id, item)],
     ]),
+    ['Outcome', status.outcome],
     ['Error', status.error],
     ['PR', status.pr_url],
     ['Follow-up', status.follow_up && formatFollowUp(status.follow_up)],
@@ -81,6 +82,7 @@ export function formatOutcome(status: RunReport): string {
   const spent = `${usd(status.cost_usd)}, ${elapsed(status)}`;
   switch (status.phase) {
     case 'done':
+      if (status.outcome) return `${status.outcome} (${spent})`;
       if (status.review)
         return `Read the report with \`daedalus logs ${status.id} --file review.md\` (${spent})`;
       return status.pr_url

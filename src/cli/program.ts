@@ -13,6 +13,7 @@ import { addEdictCommands } from './tree/edicts.ts';
 import { addMemoryCommands } from './tree/memory.ts';
 import { addPalaceCommands } from './tree/palace.ts';
 import { addChatCommands } from './tree/chat.ts';
+import { addReconstructCommands } from './tree/reconstruct.ts';
 import { addRunCommands } from './tree/runs.ts';
 import { addServiceCommands } from './tree/service.ts';
 import { addSkillCommands } from './tree/skills.ts';
@@ -35,6 +36,7 @@ export function buildProgram(): Command {
   addRunCommands(program);
   addChatCommands(program);
   addAriadneCommands(program);
+  addReconstructCommands(program);
   addServiceCommands(program);
   addAgentCommands(program);
   addSkillCommands(program);

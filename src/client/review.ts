@@ -10,6 +10,7 @@ import { InputError } from '../domain/errors.ts';
 import { REVIEW_WORKFLOW } from '../domain/protocol.ts';
 import { parsePullRequestUrl } from '../domain/pull-request.ts';
 import { REPORT_FILES, type ReviewReport } from '../domain/review-report.ts';
+import type { ForgeKind, RunSettings } from '../domain/run-input.ts';
 import { newRunId } from '../domain/start-options.ts';
 import type { RunStatus } from '../domain/status.ts';
 import { remoteKey } from '../forges/remote-url.ts';
@@ -50,6 +51,25 @@ async function repoOf(config: Config, { repo, cwd }: ReviewRequest, repoUrl?: st
   return text === repoUrl && found.entry?.url ? { ...found, url: found.entry.url } : found;
 }
 
+/** For a run whose agents only read. */
+export function readerSettings(
+  config: Config,
+  found: FoundRepo | undefined,
+  budgetUsd: number | undefined,
+  branch: string,
+): { settings: RunSettings; forge?: ForgeKind } {
+  const merged = mergeSettings([
+    settingsFromFlags({ budgetUsd }),
+    settingsFromVariables(config),
+    found?.entry?.settings ?? {},
+    loadDefaults(config),
+  ]);
+  // What they read can come from anyone, so they get no way out, and nothing private.
+  const { budget_usd, sandbox, image, runner, agents, limits } = merged;
+  const kept = { budget_usd, runner, agents, limits, sandbox: image ? ('docker' as const) : sandbox };
+  return { settings: toRunSettings({ ...kept, follow_up: false }, config, branch), forge: merged.forge };
+}
+
 /** Checks what the user gave, with no request to the forge. */
 export async function resolveReview(
   config: Config,
@@ -58,13 +78,8 @@ export async function resolveReview(
 ): Promise<ResolvedRun> {
   const { number, repoUrl } = parsePull(String(request.pull));
   const found = await repoOf(config, request, repoUrl);
-  const merged = mergeSettings([
-    settingsFromFlags({ budgetUsd: request.budgetUsd }),
-    settingsFromVariables(config),
-    found.entry?.settings ?? {},
-    loadDefaults(config),
-  ]);
-  const { repo, credential } = destinationOf(config, found, merged.forge);
+  const { settings, forge } = readerSettings(config, found, request.budgetUsd, `#${number}`);
+  const { repo, credential } = destinationOf(config, found, forge);
   if (repoUrl && remoteKey(repoUrl) !== remoteKey(repo.url))
     throw new InputError(`That pull request is not in ${repo.name}. Drop --repo, or give only the number.`);
   if (repo.forge === 'none') {
@@ -72,12 +87,9 @@ export async function resolveReview(
       `No forge is known for ${repo.name}, so it has no pull requests. Give it an entry in repos.yaml, with \`url\` and \`forge\`.`,
     );
   }
-  // A pull request can come from anyone, so its reviewers get no way out, and nothing private.
-  const { budget_usd, sandbox, image, runner, agents, limits } = merged;
-  const kept = { budget_usd, runner, agents, limits, sandbox: image ? ('docker' as const) : sandbox };
   const title = `Review of #${number}`;
   const input = {
-    ...{ id, repo, settings: toRunSettings({ ...kept, follow_up: false }, config, `#${number}`) },
+    ...{ id, repo, settings },
     intent: { title, goal: title, criteria: [], ref: `review-${id}` },
     options: { review: { number, post: Boolean(request.post) } },
   };

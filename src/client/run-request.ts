@@ -21,6 +21,8 @@ export interface RunRequest extends TargetRequest {
   ticket?: string;
   /** The number of an accepted edict. */
   edict?: string | number;
+  /** A task of the gameplan, which is the goal if there is no other. */
+  task?: string;
   ticketsDir?: string;
   force?: boolean;
 }
@@ -57,13 +59,24 @@ export async function resolveRun(config: Config, request: RunRequest, id: string
   const target = await resolveTarget(config, request, id, ticket ? repoOfTicket(ticket) : repoOfIssue(issue));
   const { found, repo, secrets, allSecrets } = target;
   const edict = request.edict === undefined ? undefined : await lookUpEdict(config, target, request.edict);
+  const task =
+    request.task === undefined
+      ? undefined
+      : (await import('./run-request-memory.ts')).findTask(config, target.clones, request.task);
   const intent = issue
     ? await (await import('./find-issue.ts')).findIssue(target, issue, { ...request, missed: issue.missed })
-    : ((edict ?? ticket)?.intent ?? goalIntent(request.goal ?? (found ? '' : DEFAULT_GOAL), id));
+    : ((edict ?? ticket)?.intent ??
+      goalIntent(request.goal ?? task?.goal ?? (found ? '' : DEFAULT_GOAL), id));
   const repoKey = found ? remoteKey(repo.url) : repo.name;
   const named = edict ? nameEdict(repoKey, intent) : (ticket ?? issue) && nameTicket(repoKey, intent);
   const settings = target.settings(defaultAgentBranch(named?.slug ?? 'run', id));
-  const input = { id, intent, repo, settings, ...(edict && { options: { edict: edict.number } }) };
+  const input = {
+    id,
+    intent,
+    repo,
+    settings,
+    ...((edict ?? task) && { options: { edict: edict?.number, task: task?.id } }),
+  };
   if (!issue) refuseKeysIn(intent.goal, allSecrets, ticket?.file ?? (edict ? 'The edict' : 'The goal'));
   refuseCredentials(input, allSecrets);
 

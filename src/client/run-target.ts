@@ -31,6 +31,7 @@ export interface TargetRequest {
 export interface Target {
   /** Undefined for the sandbox repo. */
   found?: FoundRepo;
+  clones: string[];
   repo: RepoRef;
   settings: (defaultAgentBranch: string) => RunSettings;
   /** The configured secrets, and the credentials of this repo's URL. */
@@ -53,8 +54,10 @@ export async function resolveTarget(
   const entry = found?.entry?.settings ?? {};
   // Branch settings that were meant for the user's repos do not fit a fresh one.
   const seeded = found ? {} : { base_branch: SEED_BRANCH };
-  const merged = mergeSettings([flags, seeded, variables, entry, loadDefaults(config)]);
   const { path: clone, copy: paths = [] } = found?.entry ?? {};
+  const clones = [...new Set([clone, found?.local?.root].filter((path) => path !== undefined))];
+  const casting = request.casts ? (await import('./run-request-memory.ts')).castingOf(config, clones) : {};
+  const merged = mergeSettings([flags, seeded, variables, entry, casting, loadDefaults(config)]);
   const { repo, credential }: Destination = found
     ? destinationOf(config, found, merged.forge)
     : { repo: { name: 'sandbox', url: join(config.dataDir, 'sandbox-repos', id), forge: 'none' } };
@@ -62,10 +65,12 @@ export async function resolveTarget(
   const inUrl = remotes[repo.url];
   return {
     found,
+    clones,
     repo,
     settings: (defaultAgentBranch) => ({
       ...toRunSettings(merged, config, defaultAgentBranch),
-      clones: [...new Set([clone, found?.local?.root].filter((path) => path !== undefined))],
+      clones,
+      workstream: config.variables.DAEDALUS_WORKSTREAM,
       ...(clone && paths.length > 0 && { copy: { clone, paths } }),
     }),
     secrets: inUrl ? { ...config.secrets, remotes: { [repo.url]: inUrl } } : config.secrets,

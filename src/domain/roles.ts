@@ -25,7 +25,10 @@ export type PullReviewer = keyof typeof REVIEWER_NAMES;
 export const PULL_REVIEWERS = Object.keys(REVIEWER_NAMES) as PullReviewer[];
 export const REVIEW_ROLES = [...PULL_REVIEWERS, 'pr_scorer'] as const;
 
-export const ROLES = [...PIPELINE_ROLES, ...REVIEW_ROLES] as const;
+/** Their files are in `agents/memory/`. */
+export const MEMORY_ROLES = ['mnemosyne', 'momus'] as const;
+
+export const ROLES = [...PIPELINE_ROLES, ...REVIEW_ROLES, ...MEMORY_ROLES] as const;
 
 export type Role = (typeof ROLES)[number];
 

@@ -73,6 +73,8 @@ export interface RunSettings {
   copy?: { clone: string; paths: string[] };
   /** The user's own clones, where the memory and the dissents that are not committed lie. The registered one comes first. */
   clones?: string[];
+  /** `DAEDALUS_WORKSTREAM`, as it was where the run was started. */
+  workstream?: string;
   protectedPaths: string[];
   changelog: boolean;
   /** False: the changelog's entry goes under Unreleased, and no version changes. */
@@ -110,12 +112,16 @@ export interface RunOptions {
   approvedBy?: string;
   /** The number of the edict that the run builds. */
   edict?: number;
+  /** The id of the gameplan's task that it builds. */
+  task?: string;
   /** `agentBranch` exists, and the run builds on it. */
   continues?: boolean;
   /** The pull request whose branch is this run's base. Once it is merged, this run's takes over its base. */
   stackedOn?: number;
   /** The run reviews this pull request, and changes nothing. */
   review?: { number: number; post: boolean };
+  /** The run reconstructs the history that this file holds, and changes nothing. */
+  bundle?: string;
   round?: Round;
   /** A plan that a person wrote. */
   plan?: Plan;

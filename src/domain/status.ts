@@ -66,6 +66,8 @@ export interface RunStatus extends Spend {
   host: string | null;
   /** The agents are done, and the branch is being pushed or has been. */
   delivering?: boolean;
+  /** What a run that delivers no branch came to. */
+  outcome?: string;
   plan_file?: RunOptions['planFile'];
   review?: RunOptions['review'];
   started_at: string;

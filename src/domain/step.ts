@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { inspectionSchema, scoringSchema } from './findings.ts';
 import { answersSchema } from './follow-up.ts';
 import { findMissingCriteria, findPlanFault, type Plan, planSchema } from './plan.ts';
+import { critiqueSchema, draftSchema } from './reconstruction.ts';
 import { pullRequestTextSchema, reviewSchema, type Verdict } from './review.ts';
 import type { Role } from './roles.ts';
 import type { Intent } from './run-input.ts';
@@ -20,7 +21,9 @@ export type Assignment =
   | 'review'
   | 'describe'
   | 'inspect'
-  | 'score';
+  | 'score'
+  | 'reconstruct'
+  | 'critique';
 
 /** Earlier results are named by their step ids, and are read on the run's host. */
 export interface StepRequest {
@@ -79,6 +82,8 @@ const RESULT_RULES: Record<Assignment, ResultRule> = {
   describe: { schema: pullRequestTextSchema },
   inspect: { schema: inspectionSchema },
   score: { schema: scoringSchema },
+  reconstruct: { schema: draftSchema },
+  critique: { schema: critiqueSchema },
   implement: {},
   merge: {},
   fix: {},

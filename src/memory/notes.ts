@@ -9,16 +9,30 @@ export function notesIn(text: string | undefined): string {
     .trim();
 }
 
-/** The `##` entry with the latest date. Files are kept newest first or newest last, and the dates tell which. */
-export function latestNote(text: string | undefined): string {
-  const notes = notesIn(text);
-  const entries = notes.split(/^(?=## )/m).filter((entry) => entry.startsWith('## '));
+/** Files are kept newest first or newest last, and the dates tell which. An entry with none goes with the one before. */
+function newestFirst(entries: string[]): string[] {
   const dateOf = (entry: string): string =>
     /^.*?(\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d)?)/.exec(entry)?.[1]?.replace('T', ' ') ?? '';
   const dates = entries.map(dateOf).filter(Boolean);
-  if (dates.length > 1 && dates[0]! > dates.at(-1)!) entries.reverse();
-  if (entries.length === 0) return notes;
-  return entries.reduce((latest, entry) => (dateOf(entry) >= dateOf(latest) ? entry : latest)).trim();
+  let date = '';
+  return (dates.length > 1 && dates[0]! > dates.at(-1)! ? entries.toReversed() : entries)
+    .map((entry) => ({ entry: entry.trim(), date: (date = dateOf(entry) || date) }))
+    .reverse()
+    .sort((one, other) => other.date.localeCompare(one.date))
+    .map(({ entry }) => entry);
+}
+
+/** The `##` entry with the latest date. */
+export function latestNote(text: string | undefined): string {
+  const notes = notesIn(text);
+  return newestFirst(notes.split(/^(?=## )/m).filter((entry) => entry.startsWith('## ')))[0] ?? notes;
+}
+
+/** A file's `##` entries and the lessons that runs have added, or else its list items and paragraphs. */
+export function notesNewestFirst(text: string | undefined): string[] {
+  const notes = notesIn(text);
+  const start = /^## /m.test(notes) ? /^(?=## |- .*\(run \w{8}\)$)/m : /^(?=[-*] |\d+\. |#+ )|\n\n(?=\S)/m;
+  return newestFirst(notes.split(start).filter((entry) => entry.trim()));
 }
 
 /** Does nothing if the file has the entry already. */

@@ -10,7 +10,8 @@ import { clip, clipMiddle, someOf } from '../domain/text.ts';
 import { findChangelog } from '../release/changelog.ts';
 import { INSIDE } from '../sandbox/layout.ts';
 import { readLog } from './logs.ts';
-import { readMaterial } from './material.ts';
+import { type Attachments, readMaterial } from './material.ts';
+import { memoryFor } from './memory.ts';
 import type { StepRecord } from './records.ts';
 import { conventionsOf, layoutOf } from './repo-overview.ts';
 import type { Site } from './site.ts';
@@ -45,10 +46,11 @@ export class Brief {
 
   async compose(): Promise<string> {
     const parts = await Promise.all([this.repo(), this.change(), this.objections(), this.extras()]);
-    return render(
-      `assignments/${this.request.assignment}`,
-      Object.assign(this.plan(), ...parts, readMaterial(this.site, this.request.material)) as object,
-    );
+    const material = readMaterial(this.site, this.request.material);
+    const values = Object.assign(this.plan(), ...parts, material) as Attachments;
+    for (const [name, text] of Object.entries(values.attachments ?? {}))
+      await writeFile(join(this.folder, name), text, { mode: 0o644 });
+    return render(`assignments/${this.request.assignment}`, values);
   }
 
   private async repo(): Promise<object> {
@@ -189,7 +191,7 @@ export class Brief {
           .filter(({ file }) => files.tree.has(file));
         const pastBlocks = past.sort((one, other) => named(other) - named(one)).slice(0, PAST_BLOCKS);
         const readme = await excerpt(files.paths.find((path) => /^readme(\.\w+)?$/i.test(path)));
-        return { readme, pastBlocks, hasPastBlocks: pastBlocks.length > 0 };
+        return { readme, pastBlocks, hasPastBlocks: pastBlocks.length > 0, ...(await memoryFor(site)) };
       }
       case 'merge': {
         const { commit, conflicts = [], merged } = this.request;

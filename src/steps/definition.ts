@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { readTextFile } from '../config/text-file.ts';
 import { type AgentLayer, parseAgentFile } from '../domain/agent-file.ts';
 import { InputError } from '../domain/errors.ts';
-import { mayWrite, ROLES } from '../domain/roles.ts';
+import { mayWrite, MEMORY_ROLES, ROLES } from '../domain/roles.ts';
 import type { Effort, RunnerName, RunSettings } from '../domain/run-input.ts';
 import { packagePath } from '../package-root.ts';
 import type { RepoFiles } from '../proof/toolchain.ts';
@@ -70,7 +70,8 @@ export class AgentFiles {
     name: string,
     settings: Pick<RunSettings, 'agents' | 'model' | 'runner'>,
   ): Promise<AgentDefinition> {
-    const files = await this.layers(`${name}.md`);
+    const isCast = MEMORY_ROLES.some((role) => role === name);
+    const files = await this.layers(`${isCast ? `${MEMORY_AGENTS}/` : ''}${name}.md`);
     if (files.length === 0)
       throw new InputError(`There is no agent ${name}. \`daedalus agents list\` shows them.`);
     const layers = files.map(unattendedLayer);

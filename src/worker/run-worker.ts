@@ -9,6 +9,7 @@ import { controlActivities } from '../activities/control-activities.ts';
 import { errandActivities } from '../activities/errand-activities.ts';
 import { followUpActivities } from '../activities/follow-up-activities.ts';
 import { presenceActivities } from '../activities/presence-activities.ts';
+import { reconstructActivities } from '../activities/reconstruct-activities.ts';
 import { reviewActivities } from '../activities/review-activities.ts';
 import { ticketActivities } from '../activities/ticket-activities.ts';
 import { workActivities } from '../activities/work-activities.ts';
@@ -120,6 +121,7 @@ function queuesOf(host: Host, report: () => HostReport): WorkerOptions[] {
       activities: {
         ...controlActivities(host),
         ...reviewActivities(host),
+        ...reconstructActivities(host),
         ...presenceActivities(report),
         ...errands,
       },

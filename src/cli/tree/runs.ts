@@ -23,10 +23,12 @@ export function addRunCommands(program: Command): void {
   )
     .option('--ticket <id|file|url>', 'a ticket, an issue or a work item, in place of a goal')
     .option('--edict <number>', 'an accepted edict, as it stands on the base branch, in place of a goal')
+    .option('--task <id>', 'the gameplan’s task that this builds; alone, it is the goal')
     .addOption(
       new Option('--tickets <folder|query>', 'a whole backlog, such as label:ready').conflicts([
         'ticket',
         'edict',
+        'task',
         'ticketsDir',
         'agentBranch',
         'continue',

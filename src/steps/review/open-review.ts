@@ -2,12 +2,11 @@ import { InputError } from '../../domain/errors.ts';
 import type { RunInput } from '../../domain/run-input.ts';
 import { NO_MODEL_KEY } from '../../domain/secrets.ts';
 import type { PullRequest } from '../../domain/pull-request.ts';
-import type { Project } from '../../proof/toolchain.ts';
 import { allOrNothing } from '../../util/all-or-nothing.ts';
 import type { Host } from '../host.ts';
 import { openRemote } from '../open-remote.ts';
+import { readerEnvironment, readerSite } from '../reader-site.ts';
 import type { Site } from '../site.ts';
-import { checkToolchain } from '../toolchain-check.ts';
 import { type Posted, readPosted } from './posting.ts';
 import { baseOf } from './pull-diff.ts';
 
@@ -18,20 +17,12 @@ export interface Opened {
   posted: Posted;
 }
 
-/** Reviewers only read, so the plain agent image serves a repo of any language. */
-const NO_PROJECT: Project = {
-  ...{ toolchains: [], programs: [], manifests: [], artefacts: [], env: {} },
-  image: { kind: 'agent' },
-  setupOnlyFetches: true,
-};
-
 /** Fetches a pull request, and makes a site whose agent files and conventions are those of its base. */
 export async function openReview(host: Host, input: RunInput, signal: AbortSignal): Promise<Opened> {
-  const { id, repo, settings, options } = input;
+  const { id, repo, options } = input;
   if (!host.secrets(id).model) throw new InputError(NO_MODEL_KEY);
   const { number } = options!.review!;
   const mirror = host.mirrors.of(repo.url);
-  const report = (text: string): void => host.events.record(id, { type: 'note', text });
   const { forge, remote } = await openRemote(host, input, signal);
 
   const fetch = async (): Promise<{ pull: PullRequest; commit: string; forkPoint: string }> => {
@@ -45,15 +36,9 @@ export async function openReview(host: Host, input: RunInput, signal: AbortSigna
   const [{ pull, commit, forkPoint }, posted, environment] = await allOrNothing([
     fetch(),
     forge.pulls.remarks(number).then((remarks) => readPosted(remarks, forge)),
-    host.backends
-      .choose(settings.sandbox, report)
-      .then((backend) => backend.ensureEnvironment({ kind: 'agent' }, report)),
+    readerEnvironment(host, input),
   ]);
-  const site = await host.sites.build({
-    ...{ input, environment, base: { branch: pull.base, commit }, start: pull.headCommit },
-    ...{ project: NO_PROJECT, submodules: [], lease: '', cacheKey: 'none' },
-    hostRegistries: { destinations: [], env: {} },
-  });
-  await checkToolchain(site, signal);
+  const base = { branch: pull.base, commit };
+  const site = await readerSite(host, { input, environment, base, start: pull.headCommit }, signal);
   return { site, pull, forkPoint, posted };
 }
