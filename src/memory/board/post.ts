@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { FinalError, messageOf } from '../../domain/errors.ts';
+import { FinalError, InputError, messageOf } from '../../domain/errors.ts';
 import { digest } from '../../util/digest.ts';
 import { today } from '../fields.ts';
 import type { BoardBranch } from './branch.ts';
 import { type Draft, slugOf } from './drafts.ts';
-import { parseTopic, topicText } from './format.ts';
+import { BOARD_FILE, parseTopic, topicText } from './format.ts';
 import { findThread, readThreads, type Thread } from './threads.ts';
 
 /** A race is lost only to a post that arrived, so this many owners can post at the same moment. */
@@ -45,6 +45,9 @@ function filesFor(
   const existing = draft.thread ? findThread(threads, draft.thread) : undefined;
   const thread = existing?.id ?? freeThreadId(threads, draft.title);
   const post = `${String((existing?.posts.at(-1)?.number ?? 0) + 1).padStart(4, '0')}-${author}`;
+  if (!BOARD_FILE.test(`threads/${thread}/${post}.json`)) {
+    throw new InputError(`${thread} has run out of post numbers. Open a new thread.`);
+  }
   const created = new Date().toISOString().replace(/\.\d+/, '');
   const { title, body, cites, to } = draft;
   const files: Record<string, object> = {

@@ -77,9 +77,12 @@ function hotSpots(rooms: Room[]): string[] {
       .slice(0, HOT_SPOTS)
       .map((file) => `${code(file.path)} (${measure(file)})`)
       .join(', ') || 'none';
+  // A folder and those inside it are expected to import each other.
   const loops = rooms.flatMap(({ id, exits, entrances }) =>
     exits
-      .filter(({ room }) => id < room && entrances.some((back) => back.room === room))
+      .filter(
+        ({ room }) => id < room && !room.startsWith(`${id}/`) && entrances.some((back) => back.room === room),
+      )
       .map(({ room }) => `${code(id)} ↔ ${code(room)}`),
   );
   return [
