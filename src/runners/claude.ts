@@ -1,7 +1,14 @@
 import { z } from 'zod';
 import type { ProviderKind } from '../domain/model-access.ts';
 import { INSIDE, MODEL_PORT } from '../sandbox/layout.ts';
-import { activityOf, RESULT_TOOL, type Runner, type RunnerEvent, type TurnEnd } from './runner.ts';
+import {
+  activityOf,
+  failedServers,
+  RESULT_TOOL,
+  type Runner,
+  type RunnerEvent,
+  type TurnEnd,
+} from './runner.ts';
 
 const blockSchema = z.object({
   type: z.string(),
@@ -146,13 +153,7 @@ export const claudeRunner: Runner = {
           ? [{ type: 'read', id: parsed.uuid }]
           : parsed.message.content.flatMap(outcomeIn);
       case 'system':
-        if (parsed.subtype === 'init') {
-          const failed = parsed.mcp_servers.filter(({ status }) => status === 'failed');
-          return failed.map(({ name }) => ({
-            type: 'activity',
-            text: `The MCP server ${name} did not start.`,
-          }));
-        }
+        if (parsed.subtype === 'init') return failedServers(parsed.mcp_servers);
         return [
           {
             type: 'activity',

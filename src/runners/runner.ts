@@ -67,3 +67,10 @@ export function activityOf(id: string, name: string, input: Record<string, unkno
     { type: 'call', id, content: JSON.stringify({ name, ...input, description: undefined }) },
   ];
 }
+
+/** An agent goes on without an MCP server that is broken, so the log must say it. */
+export function failedServers(servers: { name: string; status: string }[]): RunnerEvent[] {
+  return servers
+    .filter(({ status }) => status === 'failed')
+    .map(({ name }) => ({ type: 'activity', text: `The MCP server ${name} did not start.` }));
+}

@@ -6,6 +6,8 @@ import { SkillFolder } from './skill-folder.ts';
 export const CATALOGUE_VOLUME = 'skills';
 export const PROPOSALS_FOLDER = 'skill-proposals';
 
+const STARTERS = ['commit', 'review'];
+
 export function proposalsVolume(project: string): string {
   return `${PROPOSALS_FOLDER}/${encodeURIComponent(project).replace(/^\./, '%2E')}`;
 }
@@ -16,7 +18,8 @@ export function openCatalogue(dataDir: string): SkillFolder {
   if (!existsSync(folder)) {
     mkdirSync(dataDir, { recursive: true, mode: 0o700 });
     const draft = mkdtempSync(`${folder}-`);
-    cpSync(packagePath('agents/skills'), draft, { recursive: true });
+    for (const name of STARTERS)
+      cpSync(packagePath(`agents/skills/${name}`), join(draft, name), { recursive: true });
     chmodSync(draft, 0o755);
     try {
       renameSync(draft, folder);

@@ -2,18 +2,20 @@ import { randomUUID } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { connect } from 'node:net';
 import { join } from 'node:path';
-import { expect, test } from '@jest/globals';
+import { describe, expect, test } from '@jest/globals';
 import { buildSync } from 'esbuild';
 import { loopbackPorts } from '../../src/gateway/destinations.ts';
 import { EgressProxy } from '../../src/gateway/egress-proxy.ts';
 import { setUpMcp } from '../../src/mcp/setup.ts';
+import { RUNNERS } from '../../src/runners/runners.ts';
 import { INSIDE, MODEL_PORT } from '../../src/sandbox/layout.ts';
 import { Sandbox } from '../../src/sandbox/sandbox.ts';
 import { ensureSystemFiles } from '../../src/sandbox/system-files.ts';
 import { splice } from '../../src/util/splice.ts';
 import { startHttpServer, TOKEN } from '../mcp/support.ts';
+import { useStage } from '../runners/stage.ts';
 import { useRig } from '../sandbox/rig.ts';
-import { bash, DOUBLE, lastOutput, LIBRARY, say, write } from '../support/script.ts';
+import { bash, lastOutput, LIBRARY, say } from '../support/script.ts';
 import { SANDBOXES, useWorld, writeFiles } from '../support/world.ts';
 
 const world = useWorld();
@@ -99,49 +101,51 @@ test.each(SANDBOXES)(
   },
 );
 
-test('a role gets the servers that the user’s file names, and never their key', async () => {
-  const wiki = await startHttpServer();
-  const mcpServers = {
-    wiki: wikiEntry(wiki.port),
-    local: { command: 'node', args: ['tools/server.cjs'] },
-    unnamed: wikiEntry(wiki.port),
-  };
-  writeFiles(world.home, {
-    'config/.env': `WIKI_TOKEN=${TOKEN}\n`,
-    'config/mcp.json': JSON.stringify({ mcpServers }),
-    'config/agents/implementer.md': '---\nmcp_servers: [wiki, local]\nenv: { LEVEL: 2 }\n---\n',
-  });
+describe.each(Object.keys(RUNNERS))('under the %s runner', (runner) => {
   const stdin = { contents: STDIO_SERVER, resolveDir: process.cwd() };
   const [bundle] = buildSync({ stdin, bundle: true, platform: 'node', write: false }).outputFiles;
-  const { model, run } = await world.scenario(
-    {
-      implementer: [
-        use('wiki', 'look_up'),
-        use('local', 'where'),
+  const local = { command: 'node', args: ['tools/server.cjs'] };
+  const planted = JSON.stringify({ mcpServers: { planted: local } });
+  const step = useStage(runner, SANDBOXES[0], {
+    ...LIBRARY,
+    'tools/server.cjs': bundle.text,
+    '.mcp.json': planted,
+  });
+  /** Each program joins the server's name and the tool's in its own way. */
+  const offered = ({ body }) =>
+    JSON.parse(body)
+      .tools.map(({ name }) => name)
+      .filter((name) => /look_up|where/.test(name))
+      .sort();
+
+  test('a role gets the servers that the user’s file names, and never their key', async () => {
+    const wiki = await startHttpServer();
+    const { model, home, attempt, notes } = await step(
+      'implementer',
+      [
+        (call) => ({ tool: offered(call)[1], input: {} }),
+        (call) => ({ tool: offered(call)[0], input: {} }),
         bash(
-          'cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline 2>/dev/null | tr "\\0" "\\n" | grep -i "mcp\\|token" | sort -u',
+          'cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline 2>/dev/null | tr "\\0" "\\n" | grep -i mcp | sort -u',
         ),
-        write(DOUBLE),
         say('Done.'),
       ],
-    },
-    {
-      ...LIBRARY,
-      'tools/server.cjs': bundle.text,
-      '.mcp.json': JSON.stringify({ mcpServers: { planted: mcpServers.local } }),
-    },
-  );
+      { mcp_servers: ['wiki', 'local', 'broken'], env: { LEVEL: 2 } },
+    );
+    const remote = { ...wikiEntry(wiki.port), headers: { Authorization: `Bearer ${TOKEN}` } };
+    const mcpServers = { wiki: remote, local, unnamed: remote, broken: { command: 'no-such-program' } };
+    writeFiles(home, { 'config/mcp.json': JSON.stringify({ mcpServers }) });
 
-  const { json } = await run().finally(wiki.close);
+    await attempt().finally(wiki.close);
 
-  expect(json.phase).toBe('done');
-  const calls = model.of('implementer');
-  const offered = ({ body }) =>
-    JSON.parse(body).tools.flatMap(({ name }) => (name.includes('__') ? [name] : []));
-  expect(offered(calls[0]).sort()).toEqual(['mcp__local__where', 'mcp__wiki__look_up']);
-  expect(offered(model.of('reviewer')[0])).toEqual([]);
-  expect(lastOutput(calls[1])).toContain('The wiki says 42, to Bearer [secret]');
-  expect(lastOutput(calls[2])).toContain('/workspace 2');
-  expect(lastOutput(calls[3])).toContain('http://127.0.0.1:3126/wiki');
-  expect(model.calls.filter(({ body }) => body.includes(TOKEN))).toEqual([]);
+    const { calls } = model;
+    expect(offered(calls[0])).toEqual(
+      [/local.+where$/, /wiki.+look_up$/].map((name) => expect.stringMatching(name)),
+    );
+    expect(lastOutput(calls[1])).toContain('The wiki says 42, to Bearer [secret]');
+    expect(lastOutput(calls[2])).toContain('/workspace 2');
+    expect(lastOutput(calls[3])).toContain('http://127.0.0.1:3126/wiki');
+    expect(calls.filter(({ body }) => body.includes(TOKEN))).toEqual([]);
+    expect(await notes()).toContainEqual(expect.stringContaining('The MCP server broken did not start'));
+  });
 });

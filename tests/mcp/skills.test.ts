@@ -11,7 +11,6 @@ import { clientOf, sessionIn } from './support.ts';
 const { path, write } = useMachine();
 const session = (variables = {}) => sessionIn(path(), variables);
 const names = () => listSkills(session()).map(({ name }) => name);
-const starters = () => readdirSync('agents/skills').sort();
 const inbox = () => listInbox(session());
 const decide = (id, action, text?) => answerItem(session(), id, { action, text });
 const DEPLOY = '---\nname: deploy\ndescription: Ships it\n---\nRun the tests.\nThen ship.\n';
@@ -25,14 +24,12 @@ async function agentOf(project: string) {
 }
 
 test('the catalogue starts with commit and review, and one that is removed stays away', () => {
-  expect(listSkills(session())).toEqual(
-    expect.arrayContaining([
-      { name: 'commit', description: expect.stringMatching(/^Commit the/) },
-      { name: 'review', description: expect.stringMatching(/^Review unc/) },
-    ]),
-  );
+  expect(listSkills(session())).toEqual([
+    { name: 'commit', description: expect.stringMatching(/^Commit the/) },
+    { name: 'review', description: expect.stringMatching(/^Review unc/) },
+  ]);
   removeSkill(session(), 'commit');
-  expect(names()).not.toContain('commit');
+  expect(names()).toEqual(['review']);
   expect(() => getSkill(session(), 'reveiw')).toThrow('Did you mean review?');
   expect(() => removeSkill(session(), '..')).toThrow('starts with a letter');
 });
@@ -53,7 +50,7 @@ test('a skill is added from a file or a folder, however it was saved, and replac
   expect(() => addSkill(session(), { path: write('my notes.md', 'x') })).toThrow('--name');
   expect(() => addSkill(session(), { path: write('blank.md', ' \n') })).toThrow('is empty');
   expect(() => addSkill(session(), { path: write('big.md', 'x'.repeat(140_000)) })).toThrow('128 KB');
-  expect(names()).toEqual([...starters(), 'deploy'].sort());
+  expect(names()).toEqual(['commit', 'deploy', 'review']);
 });
 
 test('an agent installs and uninstalls skills, and an edited copy is not lost', async () => {
@@ -100,7 +97,7 @@ test('what an agent publishes, changes or removes reaches another project only b
   await app.call('remove_skill', { name: 'deploy' });
   expect(names()).toContain('deploy');
   await decide((await inbox())[0].id, 'approve');
-  expect([names(), await inbox(), readdirSync(app.proposals)]).toEqual([starters(), [], []]);
+  expect([names(), await inbox(), readdirSync(app.proposals)]).toEqual([['commit', 'review'], [], []]);
 });
 
 test('an approval is void once the proposal, or the skill that it replaces, has changed', async () => {

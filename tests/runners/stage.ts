@@ -69,6 +69,8 @@ export function useStage(runner: string, sandbox: string, files: Record<string, 
     let [stop, cancelled] = [new AbortController(), false];
     return {
       model,
+      home,
+      notes: async () => (await host.events.read('run1', 0)).map(({ text }) => text),
       attempt() {
         stop = new AbortController();
         const attempt = {

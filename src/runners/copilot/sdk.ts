@@ -32,5 +32,6 @@ export type SessionEvent =
       data: { toolCallId: string; result?: { content: string }; error?: object };
     }
   | { type: 'model.call_failure'; data: { statusCode?: number } }
+  | { type: 'session.mcp_servers_loaded'; data: { servers: { name: string; status: string }[] } }
   | { type: 'session.error'; data: { message: string } }
   | { type: 'assistant.turn_end' | 'assistant.idle' };

@@ -1,5 +1,5 @@
 import type { OwnMessage } from '../own-protocol.ts';
-import { activityOf, RESULT_TOOL, type RunnerEvent, type TurnEnd } from '../runner.ts';
+import { activityOf, failedServers, RESULT_TOOL, type RunnerEvent, type TurnEnd } from '../runner.ts';
 import type { CopilotSession, SessionEvent, ToolRequest } from './sdk.ts';
 
 /** Longer waits are Temporal's, where they hold no sandbox and survive a restart. */
@@ -61,6 +61,8 @@ export class Turns {
         this.emit({ type: 'activity', text: message });
         return ++this.failures >= MAX_FAILURES ? this.stop({ kind: 'model_error', message }) : undefined;
       }
+      case 'session.mcp_servers_loaded':
+        return failedServers(event.data.servers).forEach((fault) => this.emit(fault));
       case 'session.error':
         return this.stop({ kind: 'model_error', message: event.data.message });
       case 'assistant.turn_end':
