@@ -39,7 +39,6 @@ export { abandon, answer, moveElsewhere, steer } from './client/control.ts';
 export { type CostReport, getCost } from './client/cost.ts';
 export { fileDissent, getEdict, listDissents, listEdicts, resolveDissent } from './client/edicts.ts';
 export { Follower, listRunFiles, readRunFile, type Watcher } from './client/follow.ts';
-export { buildImage, collectGarbage } from './client/maintenance.ts';
 export { type ImportReport, importRepos } from './client/repos-import.ts';
 export {
   addRepo,
@@ -63,6 +62,8 @@ export {
   startReconstruction,
 } from './client/reconstruct-run.ts';
 export { checkReconstruction, gatherReconstruction, type GatherRequest } from './client/reconstruct.ts';
+export { type BuildRequest, buildImages, type BuiltImage } from './client/build-images.ts';
+export { collectGarbage } from './client/maintenance.ts';
 export { getReview, type ReviewRequest, startReview } from './client/review.ts';
 export { type BatchPlan, type BatchRequest, planBatch } from './client/plan-batch.ts';
 export { down, type ServiceInfo, up } from './client/service.ts';

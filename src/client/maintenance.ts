@@ -9,12 +9,6 @@ export function backendsOf({ config }: Session): Backends {
   return new Backends(config, new Volumes(config.dataDir), hostId(config));
 }
 
-/** Builds the agent image, or the one with Python, unless it is up to date. Returns its id. */
-export async function buildImage(session: Session, kind: 'agent' | 'qa'): Promise<string> {
-  const docker = await backendsOf(session).choose('docker', session.report);
-  return (await docker.ensureEnvironment({ kind }, session.report)).id;
-}
-
 /** Frees what open runs do not need. The work of abandoned and failed runs goes only with `all`. */
 export async function collectGarbage(
   { config }: Session,

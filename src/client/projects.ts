@@ -7,6 +7,7 @@ import { splitCredentials } from '../forges/remote-url.ts';
 import { moveProjectServers } from '../mcp/servers.ts';
 import { Volumes } from '../sandbox/volumes.ts';
 import { ProjectState, secondsOf, type SessionRecord } from '../workbench/project-state.ts';
+import { DEFAULT_TARGET } from '../workbench/targets.ts';
 import type { Session } from './session.ts';
 
 export type { SessionRecord };
@@ -36,7 +37,7 @@ function summaryOf({ config }: Session, { alias, path, url, settings }: RepoEntr
     folder: path ?? null,
     url: url ? splitCredentials(url).url : null,
     state: live ? 'running' : 'stopped',
-    target: live?.target ?? (settings as { target?: string }).target ?? settings.image ?? 'dev',
+    target: live?.target ?? settings.target ?? settings.image ?? DEFAULT_TARGET,
     sessions: earlier.sessions + sessions.length,
     seconds: earlier.seconds + secondsOf(sessions) + sinceStart,
     created: created ?? null,

@@ -1,11 +1,14 @@
 import type { Readable, Writable } from 'node:stream';
 import type { RunSettings, SandboxKind } from '../domain/run-input.ts';
+import type { Stage } from './docker/stages.ts';
 
 export type ImageChoice =
   | { kind: 'agent' | 'qa' }
-  | { kind: 'named'; name: string }
+  | { kind: 'named'; name: string; anew?: boolean }
+  /** Tagged `repository:name`. `anew` builds this one stage again, without the engine's cache. */
+  | { kind: 'stage'; name: string; stage: Stage; repository: (stage: string) => string; anew?: boolean }
   /** `context` yields a tar archive, and `inputs` changes whenever that archive would. */
-  | { kind: 'dockerfile'; dockerfile: string; inputs: string; context: () => Readable };
+  | { kind: 'dockerfile'; dockerfile: string; inputs: string; context: () => Readable; anew?: boolean };
 
 /** The system that sandboxes of one repo start from. It is saved with the run, so it is plain data. */
 export interface Environment {
@@ -25,11 +28,18 @@ export interface Mount {
   writable?: boolean;
 }
 
+/** A folder, file or socket of the user's own. Only a session that a person opens has any. */
+export interface HostMount extends Omit<Mount, 'volume'> {
+  hostPath: string;
+}
+
 /** A sandbox has no network, no capabilities and no root. It can write to `/tmp` and its writable mounts. */
 export interface SandboxSpec {
   name: string;
   environment: Environment;
-  mounts: Mount[];
+  mounts: (Mount | HostMount)[];
+  /** Runs it as the back end's `caller`, so that what it writes is the user's, and in these groups too. */
+  asCaller?: { groups: number[] };
   limits: RunSettings['limits'];
   argv: string[];
   env: Record<string, string>;
@@ -60,6 +70,8 @@ export interface SandboxBackend {
   readonly limited: boolean;
   /** The account that sandboxes run as, seen from the inside. */
   readonly user: { uid: number; gid: number };
+  /** The account of this process, seen from the inside. */
+  readonly caller: { uid: number; gid: number };
   /** Builds, pulls or finds the system. Safe to repeat. */
   ensureEnvironment(image: ImageChoice, report: (text: string) => void): Promise<Environment>;
   /** Lets sandboxes write to a volume that the worker made. */

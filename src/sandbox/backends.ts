@@ -17,6 +17,9 @@ type Report = (text: string) => void;
 export const NO_ENGINE =
   'No Docker engine answers. Start Docker, and check DOCKER_HOST and that your user may use its socket.';
 
+/** Begins the name of an open project's sandbox, which no worker may clean up. */
+export const SESSION_SANDBOX = 'open-';
+
 /** An engine that restarts is back within minutes. */
 function engineAway(): Error {
   return new RetryLaterError(NO_ENGINE, 0, 9);
@@ -42,11 +45,11 @@ export class Backends {
     return this.get('bubblewrap', report);
   }
 
-  /** Those of the back ends that this process has used. */
+  /** The sandboxes of runs, on the back ends that this process has used. */
   async sandboxes(): Promise<string[]> {
-    return (
-      await Promise.all([...this.found.values()].map((backend) => backend.list().catch(() => [])))
-    ).flat();
+    return (await Promise.all([...this.found.values()].map((backend) => backend.list().catch(() => []))))
+      .flat()
+      .filter((name) => !name.startsWith(SESSION_SANDBOX));
   }
 
   async removeSandboxesOf(run: string): Promise<void> {

@@ -83,6 +83,12 @@ export class Channel implements Disposable {
     return this.read('GET', `/processes/${id}/output?from=${from}`, MAX_OUTPUT_BYTES);
   }
 
+  /** Starts a process, and returns its stdin and stdout. */
+  async startStreamed(id: string, request: ProcessRequest): Promise<Duplex> {
+    await this.ensureProcess(id, { ...request, streamed: true });
+    return ofBytes(this.open('POST', `/processes/${id}/stream`));
+  }
+
   async exit(id: string): Promise<ProcessExit> {
     return exitSchema.parse(JSON.parse(await this.call('GET', `/processes/${id}/exit`)));
   }

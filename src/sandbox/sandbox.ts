@@ -8,7 +8,10 @@ import { INSIDE, PROXY_PORT } from './layout.ts';
 import type { ProcessRequest } from './supervisor/protocol.ts';
 import type { SystemFiles } from './system-files.ts';
 
-export interface Blueprint extends Pick<SandboxSpec, 'name' | 'environment' | 'mounts' | 'limits'> {
+export interface Blueprint extends Pick<
+  SandboxSpec,
+  'name' | 'environment' | 'mounts' | 'limits' | 'asCaller'
+> {
   /** `PATH` here goes before the system's own. */
   env: Record<string, string>;
   /** Loopback ports whose connections come out to the worker. */
@@ -143,8 +146,8 @@ export class Sandbox {
   }
 
   private spec(env: Record<string, string>): SandboxSpec {
-    const { name, environment, limits, mounts, ports } = this.blueprint;
+    const { name, environment, limits, mounts, ports, asCaller } = this.blueprint;
     const argv = ['/bin/sh', `${INSIDE.system}/entry.sh`, ...ports.map(String)];
-    return { name, environment, limits, env, argv, mounts: [...this.system.mounts, ...mounts] };
+    return { name, environment, limits, env, argv, asCaller, mounts: [...this.system.mounts, ...mounts] };
   }
 }

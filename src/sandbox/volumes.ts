@@ -1,6 +1,7 @@
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { type RunProgram, runProgram } from '../util/run-program.ts';
+import type { HostMount, Mount } from './backend.ts';
 
 /** Storage that outlives a sandbox. A volume's id is its path below the data folder. */
 export class Volumes {
@@ -11,6 +12,10 @@ export class Volumes {
 
   path(volume: string): string {
     return join(this.dataDir, volume);
+  }
+
+  sourceOf(mount: Mount | HostMount): string {
+    return 'hostPath' in mount ? mount.hostPath : this.path(mount.volume);
   }
 
   async create(volume: string): Promise<string> {

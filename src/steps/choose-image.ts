@@ -13,7 +13,7 @@ import type { ImageChoice } from '../sandbox/backend.ts';
 import { digest } from '../util/digest.ts';
 
 /** It is built alone: its folder could be the user's home. */
-function hostDockerfile(file: string): ImageChoice {
+export function hostDockerfile(file: string): Extract<ImageChoice, { kind: 'dockerfile' }> {
   if (!statSync(file, { throwIfNoEntry: false })?.isFile())
     throw new InputError(`${file} is not a file. Check \`image\` in the repo’s entry.`);
   const context = (): Readable =>

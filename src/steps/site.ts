@@ -4,8 +4,9 @@ import { join } from 'node:path';
 import type { Duplex } from 'node:stream';
 import type { EventBody } from '../domain/events.ts';
 import type { RunInput } from '../domain/run-input.ts';
-import { type EgressPolicy, loopbackPorts } from '../gateway/destinations.ts';
-import { type EgressObserver, EgressProxy } from '../gateway/egress-proxy.ts';
+import type { EgressPolicy } from '../gateway/destinations.ts';
+import type { EgressObserver } from '../gateway/egress-proxy.ts';
+import { forwardedPorts, forwardsOf } from '../gateway/forwards.ts';
 import type { Mirror } from '../git/mirror.ts';
 import { settleIndex } from '../git/settle-index.ts';
 import { Snapshot } from '../git/snapshot.ts';
@@ -183,7 +184,7 @@ export class Site {
       environment,
       limits: input.settings.limits,
       env: { ...hostRegistries.env, ...project.env },
-      ports: [MCP_PORT, MODEL_PORT, PROXY_PORT, ...this.loopback().keys()],
+      ports: [MCP_PORT, MODEL_PORT, PROXY_PORT, ...forwardedPorts(this.listed()).keys()],
       mounts: [
         { volume: this.volume(`${name}/workspace`), target: INSIDE.workspace, writable },
         { volume: this.volume(`${name}/home`), target: INSIDE.home, writable: true },
@@ -198,7 +199,7 @@ export class Site {
     reach: Omit<EgressPolicy, 'listed'>,
     observer: EgressObserver = {},
   ): Map<number, (connection: Duplex) => void> {
-    const proxy = new EgressProxy(
+    return forwardsOf(
       { listed: this.listed(), ...reach },
       {
         refused: (destination) => {
@@ -208,19 +209,9 @@ export class Site {
         ...observer,
       },
     );
-    const forwards = new Map([[PROXY_PORT, (connection: Duplex) => proxy.accept(connection)]]);
-    for (const [port, host] of this.loopback())
-      forwards.set(port, (connection) => proxy.forward(connection, host, port));
-    return forwards;
   }
 
   private listed(): string[] {
     return [...this.context.input.settings.egress, ...this.context.hostRegistries.destinations];
-  }
-
-  private loopback(): Map<number, string> {
-    const ports = loopbackPorts(this.listed());
-    for (const own of [MCP_PORT, MODEL_PORT, PROXY_PORT]) ports.delete(own);
-    return ports;
   }
 }

@@ -16,10 +16,19 @@ export function addServiceCommands(program: Command): void {
     'test the set-up, and say how to mend it',
     () => import('../commands/check.ts'),
   ).option('--repo <repo>', 'also test access to this repo');
-  command(program, 'build', 'build the agent image', () => import('../commands/build.ts')).option(
-    '--qa',
-    'the image with Python, pytest and Flask',
-  );
+  command(
+    program,
+    'build [target]',
+    'build one target anew; without one, the agent image and the targets that your projects use',
+    () => import('../commands/build.ts'),
+  )
+    .option(
+      '--target <target>',
+      'the same as the argument: base, utils, dev, godot, copilot-base, copilot-dev, or your own',
+    )
+    .option('--all', 'every target, shipped or your own')
+    .option('--if-changed', 'leave an image alone that is up to date')
+    .option('--qa', 'the pipeline’s image with Python, pytest and Flask');
   command(
     program,
     'gc',

@@ -45,6 +45,7 @@ function readIfThere(file: string): string {
 export class BubblewrapBackend implements SandboxBackend {
   readonly kind = 'bubblewrap';
   readonly user = { uid: 1000, gid: 1000 };
+  readonly caller = this.user;
   readonly limited: boolean;
   private readonly stateDir: string;
 
@@ -163,8 +164,8 @@ export class BubblewrapBackend implements SandboxBackend {
       ['--unsetenv', 'XDG_RUNTIME_DIR', '--unsetenv', 'INVOCATION_ID'],
       ['--proc', '/proc', '--dev', '/dev', '--tmpfs', '/tmp'],
       spec.environment.detail,
-      ...spec.mounts.map(({ volume, target, writable }) => {
-        return [writable ? '--bind' : '--ro-bind', this.volumes.path(volume), target];
+      ...spec.mounts.map((mount) => {
+        return [mount.writable ? '--bind' : '--ro-bind', this.volumes.sourceOf(mount), mount.target];
       }),
       ...Object.entries(spec.env).map(([key, value]) => ['--setenv', key, value]),
       ['--dir', INSIDE.workspace, '--chdir', INSIDE.workspace, '--remount-ro', '/'],

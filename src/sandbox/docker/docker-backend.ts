@@ -58,6 +58,7 @@ export class DockerBackend implements SandboxBackend {
   readonly kind = 'docker';
   readonly limited = true;
   readonly user: SandboxBackend['user'];
+  readonly caller: SandboxBackend['caller'];
   private readonly docker: Docker;
   private readonly images: Images;
   private readonly ownsVolumes: boolean;
@@ -72,7 +73,8 @@ export class DockerBackend implements SandboxBackend {
     this.docker = engine.docker;
     this.images = new Images(engine.docker, images);
     this.ownsVolumes = engine.rootless || worker.uid !== 0;
-    this.user = engine.rootless ? { uid: 0, gid: 0 } : this.ownsVolumes ? worker : UNPRIVILEGED;
+    this.caller = engine.rootless ? { uid: 0, gid: 0 } : worker;
+    this.user = this.ownsVolumes ? this.caller : UNPRIVILEGED;
   }
 
   async ensureEnvironment(choice: ImageChoice, report: (text: string) => void): Promise<Environment> {
@@ -174,8 +176,10 @@ export class DockerBackend implements SandboxBackend {
     limits,
     argv,
     env,
+    asCaller,
   }: SandboxSpec): Docker.ContainerCreateOptions {
     const [image, runtime = ''] = environment.detail;
+    const { uid, gid } = asCaller ? this.caller : this.user;
     const memory = limits.memoryMb * 1024 * 1024;
     return {
       name: this.containerName(name),
@@ -183,7 +187,7 @@ export class DockerBackend implements SandboxBackend {
       Entrypoint: argv,
       Cmd: [],
       Env: Object.entries(env).map(([key, value]) => `${key}=${value}`),
-      User: `${this.user.uid}:${this.user.gid}`,
+      User: `${uid}:${gid}`,
       WorkingDir: INSIDE.workspace,
       Hostname: 'sandbox',
       Labels: { [HOST_LABEL]: this.hostId, [NAME_LABEL]: name },
@@ -194,6 +198,7 @@ export class DockerBackend implements SandboxBackend {
       StdinOnce: false,
       HostConfig: {
         NetworkMode: 'none',
+        GroupAdd: asCaller?.groups.map(String),
         CapDrop: ['ALL'],
         SecurityOpt: ['no-new-privileges', 'label=disable'],
         ReadonlyRootfs: true,
@@ -207,8 +212,14 @@ export class DockerBackend implements SandboxBackend {
         Tmpfs: { '/tmp': 'rw,exec,nosuid,nodev,mode=1777' },
         Mounts: [
           { Type: 'volume', Source: runtime, Target: RUNTIME_FOLDER, ReadOnly: true },
-          ...mounts.map(({ volume, target, writable }): Docker.MountSettings => {
-            return { Type: 'bind', Source: this.volumes.path(volume), Target: target, ReadOnly: !writable };
+          ...mounts.map((mount): Docker.MountSettings => {
+            const { target, writable } = mount;
+            return {
+              Type: 'bind',
+              Source: this.volumes.sourceOf(mount),
+              Target: target,
+              ReadOnly: !writable,
+            };
           }),
         ],
       },

@@ -12,6 +12,8 @@ export interface Engine {
   /** Its uid 0 is the user's own account, and every other uid is a stranger's. */
   rootless: boolean;
   cpus: number;
+  /** Undefined for an engine that is reached over the network. */
+  socketPath?: string;
 }
 
 const PING_TIMEOUT_MS = 5000;
@@ -49,6 +51,7 @@ export async function findEngine(variables: Variables): Promise<Engine | undefin
       version: info.ServerVersion,
       rootless: info.SecurityOptions?.some((option) => option.includes('rootless')) ?? false,
       cpus: info.NCPU,
+      socketPath,
     };
   } catch {
     return undefined;

@@ -12,6 +12,7 @@ import { digest } from '../../util/digest.ts';
 import { SingleFlight } from '../../util/single-flight.ts';
 import type { ImageChoice } from '../backend.ts';
 import { hasStatus } from './engine.ts';
+import { contextInputs, packStage, resolveReferences, STAGE_DOCKERFILE } from './stages.ts';
 
 type Report = (text: string) => void;
 
@@ -47,10 +48,16 @@ export class Images {
 
   /** Returns the image's id. */
   ensure(choice: ImageChoice, report: Report): Promise<string> {
-    if (choice.kind === 'named') return this.ensurePulled(choice.name, report);
+    if (choice.kind === 'named') return this.ensurePulled(choice.name, report, choice.anew);
+    if (choice.kind === 'stage') return this.ensureStage(choice, report);
     if (choice.kind === 'dockerfile') {
       const tag = `daedalus-project:${digest(choice.dockerfile, choice.inputs)}`;
-      return this.ensureBuilt(tag, choice.context, { dockerfile: choice.dockerfile }, report);
+      return this.ensureBuilt(
+        tag,
+        choice.context,
+        { dockerfile: choice.dockerfile, nocache: choice.anew },
+        report,
+      );
     }
     const name = this.settings[choice.kind];
     return name === `${SHIPPED[choice.kind]}:latest`
@@ -85,7 +92,27 @@ export class Images {
     const repo = SHIPPED[target];
     const tag = `${repo}:${digest(readFileSync(packagePath('Dockerfile'), 'utf8'), buildargs)}`;
     const context = (): Readable => pack(packagePath(''), { entries: ['Dockerfile'] }) as unknown as Readable;
-    return this.ensureBuilt(tag, context, { target, buildargs }, report, repo);
+    return this.ensureBuilt(tag, context, { target, buildargs }, report, { repo, tag: 'latest' });
+  }
+
+  /** Its digest covers the images that it builds on, so it is built again after any of them. */
+  private async ensureStage(
+    choice: Extract<ImageChoice, { kind: 'stage' }>,
+    report: Report,
+  ): Promise<string> {
+    const { stage, repository, anew } = choice;
+    const dockerfile = await resolveReferences(stage, (name) => {
+      const earlier = stage.earlier.get(name);
+      if (earlier) return this.ensureStage({ ...choice, stage: earlier, anew: false }, report);
+      return name === 'agent' || name === 'qa' ? this.ensure({ kind: name }, report) : undefined;
+    });
+    const repo = repository(stage.name);
+    const tag = `${repo}:${stage.name}-${digest(dockerfile, contextInputs(stage))}`;
+    const options = { dockerfile: STAGE_DOCKERFILE, nocache: anew };
+    return this.ensureBuilt(tag, () => packStage(stage, dockerfile), options, report, {
+      repo,
+      tag: stage.name,
+    });
   }
 
   private ensureBuilt(
@@ -93,36 +120,48 @@ export class Images {
     context: () => Readable,
     options: Docker.ImageBuildOptions,
     report: Report,
-    latestOf?: string,
+    alias?: { repo: string; tag: string },
   ): Promise<string> {
-    return this.obtain(tag, 'build', async () => {
-      report(`Building the image ${tag}. This happens once, and can take a few minutes.`);
+    return this.obtain(tag, 'build', options.nocache, async () => {
+      report(
+        `Building the image ${tag}. ${options.nocache ? 'This' : 'This happens once, and'} can take a few minutes.`,
+      );
       const networkmode = this.settings.buildNetwork;
       await follow(
         await this.docker.buildImage(context(), { ...options, t: tag, forcerm: true, networkmode }),
       );
-      if (latestOf) await this.docker.getImage(tag).tag({ repo: latestOf, tag: 'latest' });
+      if (alias) await this.docker.getImage(tag).tag(alias);
     });
   }
 
-  private ensurePulled(name: string, report: Report): Promise<string> {
-    return this.obtain(name, 'pull', async () => {
+  private ensurePulled(name: string, report: Report, anew = false): Promise<string> {
+    return this.obtain(name, 'pull', anew, async () => {
       report(`Pulling the image ${name}.`);
       // Without a tag the engine would pull every tag.
       await follow(await this.docker.pull(/[:@][^/]*$/.test(name) ? name : `${name}:latest`));
     });
   }
 
-  private obtain(name: string, verb: keyof typeof REMEDIES, fetch: () => Promise<void>): Promise<string> {
+  private obtain(
+    name: string,
+    verb: keyof typeof REMEDIES,
+    anew: boolean | undefined,
+    fetch: () => Promise<void>,
+  ): Promise<string> {
     const inspect = async (): Promise<string> => (await this.docker.getImage(name).inspect()).Id;
+    const renew = async (): Promise<string> => {
+      await fetch().catch((cause: unknown) => {
+        throw new FinalError(`Docker could not ${verb} ${name}: ${messageOf(cause)}\n${REMEDIES[verb]}`);
+      });
+      return inspect();
+    };
     return this.flights.run(name, () =>
-      inspect().catch(async (error: unknown) => {
-        if (!hasStatus(error, 404, 400)) throw error;
-        await fetch().catch((cause: unknown) => {
-          throw new FinalError(`Docker could not ${verb} ${name}: ${messageOf(cause)}\n${REMEDIES[verb]}`);
-        });
-        return inspect();
-      }),
+      anew
+        ? renew()
+        : inspect().catch((error: unknown) => {
+            if (!hasStatus(error, 404, 400)) throw error;
+            return renew();
+          }),
     );
   }
 }

@@ -5,6 +5,7 @@
  *   HEAD   /processes/ID              200 if it exists
  *   POST   /processes/ID/input?key=K  write to its stdin, once for each key
  *   GET    /processes/ID/output?from=N  its stdout from byte N, until it ends
+ *   POST   /processes/ID/stream       both its stdin and its stdout, if it is `streamed`
  *   GET    /processes/ID/exit         wait for its end (ProcessExit)
  *   DELETE /processes/ID              stop it
  *   GET    /calls                     a line `ID PORT` for each connection made to a forwarded port
@@ -17,6 +18,8 @@ export const LISTEN_VARIABLE = 'SUPERVISOR_LISTENS';
 export interface ProcessRequest {
   argv: string[];
   env: Record<string, string>;
+  /** Its output has one reader, and is not kept. */
+  streamed?: boolean;
 }
 
 export interface ProcessExit {

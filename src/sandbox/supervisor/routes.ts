@@ -16,6 +16,10 @@ export class Routes {
     const url = new URL(headers[':path'] ?? '/', 'http://supervisor');
     const [, collection, id = '', part = ''] = url.pathname.split('/');
     if (collection === 'calls') return this.serveCall(stream, id);
+    if (part === 'stream') {
+      stream.respond();
+      return this.processes.get(id)!.join(stream);
+    }
 
     // Reading a stream to its end would destroy it, and with it the reply.
     const body = await buffer(stream.iterator({ destroyOnReturn: false }));

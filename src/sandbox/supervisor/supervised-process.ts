@@ -1,6 +1,7 @@
 import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { EventEmitter, once } from 'node:events';
 import { constants } from 'node:os';
+import { type Duplex, PassThrough } from 'node:stream';
 import { MAX_OUTPUT_BYTES, type ProcessExit, type ProcessRequest } from './protocol.ts';
 
 const KEPT_ERROR_CHARACTERS = 8000;
@@ -13,14 +14,16 @@ export class SupervisedProcess {
   private readonly chunks: Buffer[] = [];
   private readonly inputKeys = new Set<string>();
   private readonly changes = new EventEmitter().setMaxListeners(0);
+  private readonly unread = new PassThrough();
   private size = 0;
   private errors = '';
   private ended = false;
 
-  constructor({ argv: [program = '', ...args], env }: ProcessRequest) {
+  constructor({ argv: [program = '', ...args], env, streamed }: ProcessRequest) {
     this.child = spawn(program, args, { env: { ...process.env, ...env }, detached: true });
     this.child.stdin.on('error', () => undefined);
-    this.child.stdout.on('data', (chunk: Buffer) => this.keep(chunk));
+    if (streamed) this.child.stdout.pipe(this.unread);
+    else this.child.stdout.on('data', (chunk: Buffer) => this.keep(chunk));
     this.child.stderr.setEncoding('utf8').on('data', (text: string) => this.keepError(text));
     this.exit = this.waitForExit();
   }
@@ -29,6 +32,15 @@ export class SupervisedProcess {
     if (this.inputKeys.has(key)) return;
     this.inputKeys.add(key);
     this.child.stdin.write(data);
+  }
+
+  async join(peer: Duplex): Promise<void> {
+    peer.pipe(this.child.stdin);
+    this.unread.pipe(peer);
+    await this.exit;
+    // A child that it left behind may hold stdout open.
+    this.child.stdout.unpipe(this.unread);
+    if (!this.unread.writableEnded) this.unread.end(this.child.stdout.read() ?? undefined);
   }
 
   stop(): void {
