@@ -26,6 +26,7 @@ export interface History {
 /** Written by a session's keeper, the process that serves its sandbox. It stays behind if that is killed. */
 export interface LiveSession {
   id: string;
+  project: string;
   pid: number;
   folder: string;
   sandbox: 'docker' | 'bubblewrap';

@@ -1,0 +1,1 @@
+export { keepSession } from '../workbench/keeper.ts';
