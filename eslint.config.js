@@ -15,6 +15,7 @@ const adapters = [
   'steps',
   'store',
   'temporal',
+  'workbench',
 ];
 
 /** Forbids the files of one layer to import the named folders. Types may cross where `types` lists them. */

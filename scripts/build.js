@@ -49,6 +49,7 @@ const [workflows] = await Promise.all([
       supervisor: 'src/sandbox/supervisor/main.ts',
       launcher: 'src/util/launcher/main.ts',
       mcp: 'src/mcp/main.ts',
+      workbench: 'src/workbench/inside/main.ts',
       'copilot-adapter': 'src/runners/copilot/main.ts',
     },
     outdir: 'dist',

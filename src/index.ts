@@ -63,6 +63,19 @@ export {
 } from './client/reconstruct-run.ts';
 export { checkReconstruction, gatherReconstruction, type GatherRequest } from './client/reconstruct.ts';
 export { type BuildRequest, buildImages, type BuiltImage } from './client/build-images.ts';
+export { type Opened, openProject, type OpenRequest } from './client/open.ts';
+export { ensureProject, type ProjectRequest } from './client/open-project.ts';
+export {
+  attachCommand,
+  attachProject,
+  type OpenOptions,
+  type OpenSession,
+  runProject,
+  type SessionOutcome,
+  startProject,
+  stopProject,
+} from './client/open-session.ts';
+export { listProjects, listProjectSessions, type ProjectSummary } from './client/projects.ts';
 export { collectGarbage } from './client/maintenance.ts';
 export { getReview, type ReviewRequest, startReview } from './client/review.ts';
 export { type BatchPlan, type BatchRequest, planBatch } from './client/plan-batch.ts';

@@ -17,6 +17,7 @@ import { addReconstructCommands } from './tree/reconstruct.ts';
 import { addRunCommands } from './tree/runs.ts';
 import { addServiceCommands } from './tree/service.ts';
 import { addSkillCommands } from './tree/skills.ts';
+import { addWorkbenchCommands } from './tree/workbench.ts';
 
 /** The one command tree. */
 export function buildProgram(): Command {
@@ -38,6 +39,7 @@ export function buildProgram(): Command {
   addAriadneCommands(program);
   addReconstructCommands(program);
   addServiceCommands(program);
+  addWorkbenchCommands(program);
   addAgentCommands(program);
   addSkillCommands(program);
   addRepoCommands(program);

@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
-import { existsSync, realpathSync, statSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import type { Config } from '../config/config.ts';
 import { unknownEntry } from '../config/edit-repos.ts';
-import { homeOf, isFolder, isWithin } from '../config/paths.ts';
+import { homeOf, isFolder, isWithin, realPath } from '../config/paths.ts';
 import type { RepoSettings } from '../config/repo-schema.ts';
 import { loadDefaults, loadRepos } from '../config/repos.ts';
 import { mergeSettings, settingsFromVariables, toRunSettings } from '../config/run-settings.ts';
@@ -42,28 +42,42 @@ const DISPLAY_WARNING =
   'Warning: with --display under X11, the agent can see your other windows and type into them.';
 
 /** Refuses a folder from which an agent could reach the user's keys, or programs that the host runs. */
-export function checkFolder({ variables, dataDir, configDir, checkoutDir, envFile }: Config, folder: string): void {
+export function checkFolder(
+  { variables, dataDir, configDir, checkoutDir, envFile }: Config,
+  folder: string,
+): void {
   const kept = {
     'your home folder': homeOf(variables),
     'Daedalus’s data': dataDir,
     'Daedalus’s settings': configDir,
     'the registry': variables.DAEDALUS_REPOS_FILE,
     'the --env-file': envFile,
-    'Daedalus itself': existsSync(`${checkoutDir}/.env`) || folder === realpathSync(checkoutDir) ? checkoutDir : undefined,
+    'Daedalus itself':
+      existsSync(`${checkoutDir}/.env`) || folder === realPath(checkoutDir) ? checkoutDir : undefined,
   };
   for (const [what, path] of Object.entries(kept)) {
-    if (path && isWithin(folder, existsSync(path) ? realpathSync(path) : path))
-      throw new InputError(`${folder} holds ${what}, which no agent may reach. Open a folder that holds only the project.`);
+    if (path && isWithin(folder, realPath(path)))
+      throw new InputError(
+        `${folder} holds ${what}, which no agent may reach. Open a folder that holds only the project.`,
+      );
   }
   if (process.getuid?.() === 0 && statSync(folder).uid !== 0)
-    throw new InputError(`${folder} is another user’s, and what the agent writes would be root’s. Run this as that user.`);
+    throw new InputError(
+      `${folder} is another user’s, and what the agent writes would be root’s. Run this as that user.`,
+    );
 }
 
 function entryOf(config: Config, name: string): { path?: string; settings: RepoSettings } {
   const repos = loadRepos(config);
   const entry = repos.get(name);
   if (!entry) throw unknownEntry(name, [...repos.keys()]);
-  return { ...entry, settings: mergeSettings([settingsFromVariables(config), entry.settings, loadDefaults(config)]) };
+  const layers = [settingsFromVariables(config), entry.settings, loadDefaults(config)];
+  // `runner` in config.json may name a persona.
+  const persona = layers.some(({ runner }) => runner) ? undefined : config.runner;
+  return {
+    ...entry,
+    settings: mergeSettings([...layers, { persona, debug: config.debug, no_tmux: config.noTmux }]),
+  };
 }
 
 export function wantsTmux({ config }: Session, name: string): boolean {
@@ -89,8 +103,9 @@ export async function planSession(
 ): Promise<Omit<SessionPlan, 'inTmux'>> {
   const { config, report } = session;
   const { path, settings } = entryOf(config, project);
-  if (!path || !isFolder(path)) throw new InputError(`${project} has no folder here. Run: daedalus open ${project} FOLDER`);
-  const folder = realpathSync(path);
+  if (!path || !isFolder(path))
+    throw new InputError(`${project} has no folder here. Run: daedalus open ${project} FOLDER`);
+  const folder = realPath(path);
   checkFolder(config, folder);
   if (options.resume !== undefined && !/^\w[\w -]{0,199}$/.test(options.resume))
     throw new InputError('--resume takes a conversation’s id, or "last".');
@@ -105,14 +120,26 @@ export async function planSession(
   const choice = imageOfTarget(config, target, options.build);
   const needsDocker = options.build || options.target !== undefined || target !== DEFAULT_TARGET;
   if (needsDocker && settings.sandbox === 'bubblewrap')
-    throw new InputError(`The target ${target} is an image, which bubblewrap cannot run. Use the docker sandbox, or leave out the target.`);
+    throw new InputError(
+      `The target ${target} is an image, which bubblewrap cannot run. Use the docker sandbox, or leave out the target.`,
+    );
   const backend = await backendsOf(session).choose(needsDocker ? 'docker' : settings.sandbox, report);
   const environment = await backend.ensureEnvironment(choice, report);
-  await runnerNamed(runner).fetched?.install({ config, volumes: new Volumes(config.dataDir), backend, report });
+  await runnerNamed(runner).fetched?.install({
+    config,
+    volumes: new Volumes(config.dataDir),
+    backend,
+    report,
+  });
 
-  const { debug = settings.debug ?? false, display = settings.display ?? false, dind = settings.dind ?? false } = options;
+  const {
+    debug = settings.debug ?? false,
+    display = settings.display ?? false,
+    dind = settings.dind ?? false,
+  } = options;
   const metered = !options.ownLogin && accessFor(config.secrets.model, runner) !== undefined;
-  if (!metered && options.budgetUsd) throw new InputError('--budget needs a key on the host, and no --own-login.');
+  if (!metered && options.budgetUsd)
+    throw new InputError('--budget needs a key on the host, and no --own-login.');
   if (!metered) report(`${UNMETERED} Type /login in it once.`);
   if (dind) report(DIND_WARNING);
   if (display) report(DISPLAY_WARNING);

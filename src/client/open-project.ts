@@ -1,7 +1,7 @@
-import { existsSync, readdirSync, realpathSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { checkNewName, unknownEntry } from '../config/edit-repos.ts';
-import { homeOf, isFolder, resolvePath } from '../config/paths.ts';
+import { homeOf, isFolder, realPath, resolvePath } from '../config/paths.ts';
 import { parseRepoAddress } from '../config/repo-address.ts';
 import { loadRepos, type RepoEntry } from '../config/repos.ts';
 import { isSlipOf } from '../config/spelling.ts';
@@ -28,19 +28,29 @@ export interface ProjectRequest {
   confirm?: (question: string) => Promise<boolean>;
 }
 
-function realPath(path: string): string {
-  return existsSync(path) ? realpathSync(path) : path;
-}
-
 function nameFrom(text: string): string {
-  return basename(text, '.git').replace(/[^\w.-]+/g, '-').replace(/^[^a-z\d]+/i, '').slice(0, 64) || 'project';
+  return (
+    basename(text, '.git')
+      .replace(/[^\w.-]+/g, '-')
+      .replace(/^[^a-z\d]+/i, '')
+      .slice(0, 64) || 'project'
+  );
 }
 
 /** A folder that has files already is taken for the clone. The token stays out of its settings. */
-async function ensureClone(session: Session, written: string, folder: string, entry?: RepoEntry): Promise<void> {
+async function ensureClone(
+  session: Session,
+  written: string,
+  folder: string,
+  entry?: RepoEntry,
+): Promise<void> {
   if (isFolder(folder) && readdirSync(folder).length > 0) return;
   const { config, report } = session;
-  const { repo, credential } = destinationOf(config, { entry, url: written, remotes: [] }, entry?.settings.forge);
+  const { repo, credential } = destinationOf(
+    config,
+    { entry, url: written, remotes: [] },
+    entry?.settings.forge,
+  );
   const { gitCredential = credential } = await openForge(repo, config.secrets);
   report(`Cloning ${repo.url} into ${folder}.`);
   const env = signedInEnv(repo.url, credential ?? gitCredential, config.variables);
@@ -96,7 +106,12 @@ export async function ensureProject(session: Session, request: ProjectRequest): 
   if (url) await ensureClone(session, url, folder);
   if (!isFolder(folder)) throw new InputError(`There is no folder ${folder}. Check the path, or make it.`);
   checkFolder(config, realPath(folder));
-  if (!address && !dir && confirm && !(await confirm(`${name} is not registered. Register ${folder} under that name?`)))
+  if (
+    !address &&
+    !dir &&
+    confirm &&
+    !(await confirm(`${name} is not registered. Register ${folder} under that name?`))
+  )
     throw new InputError(`Nothing was registered. To use another folder: daedalus open ${name} FOLDER`);
   await addRepo(session, name, folder, { set: { url, target }, cwd });
   report(`Registered ${name}, in ${folder}.`);

@@ -3,7 +3,6 @@ import { execa } from 'execa';
 import { unknownEntry } from '../config/edit-repos.ts';
 import { entryNames } from '../config/repos.ts';
 import { FinalError, InputError } from '../domain/errors.ts';
-import { packagePath } from '../package-root.ts';
 import { exclusively, stopDaemon } from '../util/background.ts';
 import { writeJson } from '../util/json-file.ts';
 import { isRunning } from '../util/processes.ts';
@@ -12,7 +11,7 @@ import type { Outcome, SessionPlan } from '../workbench/plan.ts';
 import { type LiveSession, ProjectState } from '../workbench/project-state.ts';
 import { attachArgv, endTmux, findTmux, startInTmux, tmuxEnv } from '../workbench/tmux.ts';
 import { planSession, type SessionOptions } from './open-plan.ts';
-import { absolutePaths } from './daemon-env.ts';
+import { ownCommand } from './own-command.ts';
 import type { Session } from './session.ts';
 
 export type { Outcome as SessionOutcome, SessionOptions as OpenOptions };
@@ -30,7 +29,10 @@ export interface OpenSession {
 
 const POLL_MS = 25;
 
-function described({ project, id, folder, target, runner, metered }: LiveSession, started: boolean): OpenSession {
+function described(
+  { project, id, folder, target, runner, metered }: LiveSession,
+  started: boolean,
+): OpenSession {
   return { project, id, folder, target, runner, metered, started };
 }
 
@@ -38,7 +40,9 @@ function described({ project, id, folder, target, runner, metered }: LiveSession
 async function settle({ config }: Session, state: ProjectState): Promise<Outcome> {
   const left = state.unfinished();
   const notes = left
-    ? await exclusively(state.path('live.json'), async () => (state.running() ? [] : finishSession(config, state)))
+    ? await exclusively(state.path('live.json'), async () =>
+        state.running() ? [] : finishSession(config, state),
+      )
     : [];
   if (left?.tmuxSocket && !state.running()) await endTmux(left.tmuxSocket);
   const outcomes = takeOutcomes(state);
@@ -57,13 +61,7 @@ async function prepareKeeper(
   const plan = { ...(await planSession(session, state.name, options)), ...way };
   const file = state.path(`plan-${plan.id}.json`);
   await writeJson(file, plan);
-  const envFile = config.envFile ? ['--env-file', config.envFile] : [];
-  return {
-    plan,
-    // Node itself would take an --env-file that stands before the `--`.
-    argv: [process.execPath, '--', packagePath('bin/daedalus.js'), 'keep-session', ...envFile, file],
-    env: { ...environment, ...absolutePaths(config) },
-  };
+  return { plan, ...ownCommand(config, environment, ['keep-session', file]) };
 }
 
 async function outcomeOf(session: Session, state: ProjectState, id: string): Promise<Outcome> {
@@ -77,15 +75,22 @@ async function outcomeOf(session: Session, state: ProjectState, id: string): Pro
 }
 
 /** Starts the project's session in tmux, unless it has one. It needs no terminal, and outlives this process. */
-export async function startProject(session: Session, name: string, options: SessionOptions = {}): Promise<OpenSession> {
+export async function startProject(
+  session: Session,
+  name: string,
+  options: SessionOptions = {},
+): Promise<OpenSession> {
   const state = new ProjectState(session.config, name);
   const running = state.running();
   if (running) return described(running, false);
-  if (!findTmux(session.environment)) throw new InputError('A session that outlives its terminal needs tmux. Install it.');
+  if (!findTmux(session.environment))
+    throw new InputError('A session that outlives its terminal needs tmux. Install it.');
   const { plan, argv, env } = await prepareKeeper(session, state, options, { inTmux: true });
   const pid = await startInTmux(`daedalus-${plan.id.slice(0, 8)}`, argv, env, {
     title: name,
-    status: [plan.dind && 'controls your Docker', plan.metered ? 'metered' : 'unmetered', 'Ctrl-b d detaches'].filter(Boolean).join(' | '),
+    status: [plan.dind && 'controls your Docker', plan.metered ? 'metered' : 'unmetered', 'Ctrl-b d detaches']
+      .filter(Boolean)
+      .join(' | '),
     columns: process.stdout.columns || 120,
     rows: process.stdout.rows || 40,
   });
@@ -110,7 +115,9 @@ export async function runProject(
 ): Promise<Outcome & { output?: string }> {
   const state = new ProjectState(session.config, name);
   if (state.running())
-    throw new InputError(`${name} has a session already. Attach with \`daedalus open ${name}\`, or end it with \`daedalus stop ${name}\`.`);
+    throw new InputError(
+      `${name} has a session already. Attach with \`daedalus open ${name}\`, or end it with \`daedalus stop ${name}\`.`,
+    );
   const { plan, argv, env } = await prepareKeeper(session, state, options, { inTmux: false, prompt });
   const keeper = execa(argv[0]!, argv.slice(1), {
     ...{ cwd: '/', env, extendEnv: false, reject: false },
@@ -119,7 +126,9 @@ export async function runProject(
   // The keeper has cleaning up to do, and this process has its outcome to tell.
   const passOn = (): void => void (keeper.pid && isRunning(keeper.pid, plan.id) && process.kill(keeper.pid));
   process.on('SIGINT', passOn).on('SIGTERM', passOn);
-  const { stdout, exitCode } = await keeper.finally(() => process.off('SIGINT', passOn).off('SIGTERM', passOn));
+  const { stdout, exitCode } = await keeper.finally(() =>
+    process.off('SIGINT', passOn).off('SIGTERM', passOn),
+  );
   const outcome = await outcomeOf(session, state, plan.id);
   return { ...outcome, exit_code: outcome.exit_code || (exitCode ?? 1), output: stdout };
 }
@@ -133,19 +142,31 @@ export function attachCommand(
   const live = new ProjectState(config, name).running();
   if (!live) throw new InputError(`${name} has no session. Start one: daedalus open ${name}`);
   if (!live.tmuxSocket)
-    throw new InputError(`${name} has a session outside tmux, which cannot be joined. To end it: daedalus stop ${name}`);
+    throw new InputError(
+      `${name} has a session outside tmux, which cannot be joined. To end it: daedalus stop ${name}`,
+    );
   return { argv: attachArgv(live.tmuxSocket, control), env: tmuxEnv(environment), socket: live.tmuxSocket };
 }
 
 /** Gives this process's terminal to the session. Returns its outcome, or undefined if the user has only detached. */
-export async function attachProject(session: Session, name: string, id?: string): Promise<Outcome | undefined> {
+export async function attachProject(
+  session: Session,
+  name: string,
+  id?: string,
+): Promise<Outcome | undefined> {
   const state = new ProjectState(session.config, name);
   const live = state.running();
   if (id && !live) return outcomeOf(session, state, id);
   const { argv, env } = attachCommand(session, name);
-  const { failed } = await execa(argv[0]!, argv.slice(1), { env, extendEnv: false, stdio: 'inherit', reject: false });
+  const { failed } = await execa(argv[0]!, argv.slice(1), {
+    env,
+    extendEnv: false,
+    stdio: 'inherit',
+    reject: false,
+  });
   if (!state.running()) return outcomeOf(session, state, live!.id);
-  if (failed) throw new FinalError(`tmux could not attach. The session goes on: \`daedalus stop ${name}\` ends it.`);
+  if (failed)
+    throw new FinalError(`tmux could not attach. The session goes on: \`daedalus stop ${name}\` ends it.`);
   return undefined;
 }
 

@@ -1,7 +1,6 @@
-import { existsSync, realpathSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
 import type { Config } from '../config/config.ts';
-import { isFolder } from '../config/paths.ts';
+import { isFolder, realPath } from '../config/paths.ts';
 import { parseRepoAddress } from '../config/repo-address.ts';
 import { loadRepos, type RepoEntry } from '../config/repos.ts';
 import { likelyName } from '../config/spelling.ts';
@@ -184,8 +183,4 @@ function hasCredential(url = ''): boolean {
 
 function shortName(path: string): string {
   return basename(path, '.git');
-}
-
-function realPath(path: string): string {
-  return existsSync(path) ? realpathSync(path) : path;
 }

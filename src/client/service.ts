@@ -1,11 +1,10 @@
 import { join } from 'node:path';
-import type { Config } from '../config/config.ts';
 import { fingerprint } from '../config/fingerprint.ts';
 import { ensureDataDir, runningWorker, type WorkerInfo, workerTitle } from '../config/state-files.ts';
-import { packagePath } from '../package-root.ts';
 import { findEndpoint } from '../temporal/connect.ts';
 import { isEmbedded, runningServer, uiUrl } from '../temporal/server-info.ts';
 import { exclusively, startDaemon, stopDaemon } from '../util/background.ts';
+import { ownCommand } from './own-command.ts';
 import type { Session } from './session.ts';
 
 export interface ServiceInfo {
@@ -25,21 +24,14 @@ type Starter = Pick<Session, 'config' | 'environment' | 'report'>;
 const FRUGAL_MALLOC = { MALLOC_ARENA_MAX: '2', MALLOC_MMAP_THRESHOLD_: '131072' };
 
 function startBackgroundWorker({ config, environment }: Starter): Promise<WorkerInfo> {
-  const envFile = config.envFile ? ['--env-file', config.envFile] : [];
+  const { argv, env } = ownCommand(config, environment, ['worker', '--background']);
   return startDaemon({
     name: 'The worker',
-    // Node itself would take an --env-file that stands before the `--`.
-    argv: [process.execPath, '--', packagePath('bin/daedalus.js'), 'worker', '--background', ...envFile],
-    env: { ...FRUGAL_MALLOC, ...environment, ...absolutePaths(config) },
+    argv,
+    env: { ...FRUGAL_MALLOC, ...env },
     logFile: config.logFile,
     ready: () => runningWorker(config),
   });
-}
-
-/** The worker starts in another folder, where a relative path would mean something else. */
-function absolutePaths({ variables, dataDir, configDir }: Config): Record<string, string | undefined> {
-  const paths = Object.entries(variables).filter(([name]) => /^DAEDALUS_\w+_(DIR|FILE)$/.test(name));
-  return { ...Object.fromEntries(paths), DAEDALUS_DATA_DIR: dataDir, DAEDALUS_CONFIG_DIR: configDir };
 }
 
 /** Starts what is not running: the embedded server, where none is named, and a worker in the background. */

@@ -1,6 +1,6 @@
-import { statSync } from 'node:fs';
+import { existsSync, realpathSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { isAbsolute, join, resolve } from 'node:path';
+import { isAbsolute, join, relative, resolve } from 'node:path';
 import type { Variables } from './config.ts';
 
 export function homeOf(variables: Variables): string {
@@ -34,4 +34,14 @@ export function standardFolder(kind: 'data' | 'config', variables: Variables): s
       ? { data: 'Library/Application Support', config: 'Library/Preferences' }
       : { data: '.local/share', config: '.config' };
   return join(homeOf(variables), folders[kind], 'daedalus');
+}
+
+/** A folder is within itself. */
+export function isWithin(folder: string, path: string): boolean {
+  return !/^\.\.(\/|$)/.test(relative(folder, path));
+}
+
+/** Without links, where it exists. */
+export function realPath(path: string): string {
+  return existsSync(path) ? realpathSync(path) : path;
 }

@@ -45,6 +45,20 @@ export function networkEnv(environment: Variables, own: Setting[]): Record<strin
   };
 }
 
+export function signedInEnv(
+  url: string,
+  credential: GitCredential | undefined,
+  environment: Variables,
+): Record<string, string | undefined> {
+  const settings: Setting[] = [];
+  if (credential && /^https?:/.test(url)) {
+    // In the environment, and not in the URL, so that no process list or error message shows it.
+    const basic = Buffer.from(`${credential.username}:${credential.password}`).toString('base64');
+    settings.push([`http.${url}.extraHeader`, `Authorization: Basic ${basic}`], ['credential.helper', '']);
+  }
+  return networkEnv(environment, settings);
+}
+
 export function isPassingFault(message: string): boolean {
   return PASSING_FAULT.test(message) && !/HTTP 4\d\d/.test(message);
 }
@@ -60,13 +74,7 @@ export class Remote {
     environment: Variables,
     private readonly signal?: AbortSignal,
   ) {
-    const settings: Setting[] = [];
-    if (credential && /^https?:/.test(url)) {
-      // In the environment, and not in the URL, so that no process list or error message shows it.
-      const basic = Buffer.from(`${credential.username}:${credential.password}`).toString('base64');
-      settings.push([`http.${url}.extraHeader`, `Authorization: Basic ${basic}`], ['credential.helper', '']);
-    }
-    this.env = networkEnv(environment, settings);
+    this.env = signedInEnv(url, credential, environment);
   }
 
   /** The default branch, and the tips of those of the named branches that exist. */

@@ -49,10 +49,10 @@ const lineSchema = z.discriminatedUnion('type', [
 /** Daedalus writes the commits and the pull request itself. */
 const SETTINGS = { attribution: { commit: '', pr: '' }, includeGitInstructions: false };
 
-const NO_KEY = 'none-the-gateway-adds-it';
+export const NO_KEY = 'none-the-gateway-adds-it';
 /** The clouds refuse a request with a beta that they do not know. */
 const CLOUD_ENV = { ANTHROPIC_API_KEY: NO_KEY, CLAUDE_CODE_DISABLE_EXPERIMENTAL_BETAS: '1' };
-const PROVIDER_ENV: Record<ProviderKind, Record<string, string>> = {
+export const PROVIDER_ENV: Record<ProviderKind, Record<string, string>> = {
   anthropic: { ANTHROPIC_API_KEY: NO_KEY },
   subscription: { CLAUDE_CODE_OAUTH_TOKEN: NO_KEY },
   vertex: CLOUD_ENV,

@@ -54,12 +54,15 @@ export async function assembleSandbox({ config, plan, state, backend, guard, log
   const [home, session] = [`${state.volume}/home`, `${state.volume}/session`];
   await Promise.all([home, session].map((volume) => volumes.create(volume)));
   const files = [
-    ...[program.files, ...granted.map((each) => each.files ?? {})].flatMap((each) => Object.entries<string | Buffer>(each)),
+    ...[program.files, ...granted.map((each) => each.files ?? {})].flatMap((each) =>
+      Object.entries<string | Buffer>(each),
+    ),
     ['workbench.cjs', readFileSync(packagePath('dist/workbench.cjs'))],
     ['gitconfig', SYSTEM_SETTINGS],
     ['start.sh', startScript(program, Boolean(variables.NO_COLOR))],
   ] as const;
-  for (const [name, content] of files) writeFileSync(join(volumes.path(session), name), content, { mode: 0o600 });
+  for (const [name, content] of files)
+    writeFileSync(join(volumes.path(session), name), content, { mode: 0o600 });
 
   const workspace = await guard.prepare(folder, variables, [config.checkoutDir]);
   const sandbox = new Sandbox(backend, ensureSystemFiles(volumes, backend.caller, variables), {

@@ -29,11 +29,18 @@ function removeActivity(folder: string): void {
  * Ends what is left of the project's session, whose keeper is this process or is gone. Safe to repeat.
  * Returns what the user must know.
  */
-export async function finishSession(config: Config, state: ProjectState, backends?: Backends): Promise<string[]> {
+export async function finishSession(
+  config: Config,
+  state: ProjectState,
+  backends?: Backends,
+): Promise<string[]> {
   const live = state.unfinished();
   if (!live) return [];
   const volumes = new Volumes(config.dataDir);
-  const backend = await (backends ?? new Backends(config, volumes, hostId(config))).choose(live.sandbox, () => undefined);
+  const backend = await (backends ?? new Backends(config, volumes, hostId(config))).choose(
+    live.sandbox,
+    () => undefined,
+  );
   await backend.remove(sandboxNameOf(state));
   const notes = await new GitGuard(state.path('git')).finish(live.id.slice(0, 8));
   try {
@@ -60,7 +67,9 @@ export function saveOutcome(state: ProjectState, id: string, outcome: Outcome): 
 
 /** Each is told once. Without `id`, those of the sessions that ended with nobody attached. */
 export function takeOutcomes(state: ProjectState, id = ''): Outcome[] {
-  const files = namesIn(state.path('outcomes')).filter((name) => name.startsWith(id) && name.endsWith('.json'));
+  const files = namesIn(state.path('outcomes')).filter(
+    (name) => name.startsWith(id) && name.endsWith('.json'),
+  );
   return files.flatMap((name) => {
     const outcome = readJson<Outcome>(state.path(`outcomes/${name}`));
     rmSync(state.path(`outcomes/${name}`), { force: true });

@@ -46,7 +46,10 @@ function wayland({ WAYLAND_DISPLAY, XDG_RUNTIME_DIR = '/' }: Variables): HostAcc
   const hostPath = WAYLAND_DISPLAY && resolve(XDG_RUNTIME_DIR, WAYLAND_DISPLAY);
   if (!hostPath || !existsSync(hostPath)) return undefined;
   const target = '/daedalus/wayland';
-  return { mounts: [{ hostPath, target, writable: true }], env: { WAYLAND_DISPLAY: target, XDG_RUNTIME_DIR: '/tmp' } };
+  return {
+    mounts: [{ hostPath, target, writable: true }],
+    env: { WAYLAND_DISPLAY: target, XDG_RUNTIME_DIR: '/tmp' },
+  };
 }
 
 export async function displayAccess(variables: Variables): Promise<HostAccess[]> {
@@ -60,11 +63,14 @@ export async function displayAccess(variables: Variables): Promise<HostAccess[]>
 export async function dockerAccess(variables: Variables): Promise<HostAccess> {
   const engine = await findEngine(variables);
   if (!engine) throw new InputError(`--dind needs Docker. ${NO_ENGINE}`);
-  if (!engine.socketPath) throw new InputError('--dind needs an engine with a unix socket. Check DOCKER_HOST.');
+  if (!engine.socketPath)
+    throw new InputError('--dind needs an engine with a unix socket. Check DOCKER_HOST.');
   // Elsewhere the engine runs in a virtual machine, and mounts its own socket.
   const isLocal = process.platform === 'linux';
   return {
-    mounts: [{ hostPath: isLocal ? engine.socketPath : DOCKER_SOCKET, target: DOCKER_SOCKET, writable: true }],
+    mounts: [
+      { hostPath: isLocal ? engine.socketPath : DOCKER_SOCKET, target: DOCKER_SOCKET, writable: true },
+    ],
     groups: [isLocal && !engine.rootless ? statSync(engine.socketPath).gid : 0],
   };
 }

@@ -34,15 +34,24 @@ function claim({ config, state }: Keeping, live: LiveSession): Promise<void> {
   return exclusively(projects, async () => {
     for (const key of namesIn(projects)) {
       const other = readJson<LiveSession>(join(projects, key, 'live.json'));
-      if (other && (key === state.key || isWithin(other.folder, live.folder) || isWithin(live.folder, other.folder)))
-        throw new InputError(`${other.project} has a session in ${other.folder}. End it first: daedalus stop ${other.project}`);
+      if (
+        other &&
+        (key === state.key || isWithin(other.folder, live.folder) || isWithin(live.folder, other.folder))
+      )
+        throw new InputError(
+          `${other.project} has a session in ${other.folder}. End it first: daedalus stop ${other.project}`,
+        );
     }
     await writeJson(state.path('live.json'), live);
   });
 }
 
-async function keepInStep({ state, log }: Keeping, round: () => Promise<void>, ended: AbortSignal): Promise<void> {
-  for (let lastFault = ''; !ended.aborted; ) {
+async function keepInStep(
+  { state, log }: Keeping,
+  round: () => Promise<void>,
+  ended: AbortSignal,
+): Promise<void> {
+  for (let lastFault = ''; !ended.aborted;) {
     const began = new Date();
     try {
       utimesSync(state.path('live.json'), began, began);
@@ -56,7 +65,11 @@ async function keepInStep({ state, log }: Keeping, round: () => Promise<void>, e
   }
 }
 
-async function serve(keeping: Keeping, onStart: () => Promise<void>, stopped: AbortSignal): Promise<ProcessExit> {
+async function serve(
+  keeping: Keeping,
+  onStart: () => Promise<void>,
+  stopped: AbortSignal,
+): Promise<ProcessExit> {
   const { sandbox, forwards, env } = await assembleSandbox(keeping);
   const channel = await sandbox.start(1, forwards);
   const ended = new AbortController();
@@ -73,7 +86,9 @@ async function serve(keeping: Keeping, onStart: () => Promise<void>, stopped: Ab
     return result && !stopped.aborted ? result : { code: STOPPED, errors: '' };
   } catch (error) {
     if (!channel.lost && !(error instanceof ChannelLostError)) throw error;
-    const cause = (await sandbox.ranOutOfMemory()) ? 'ran out of memory. Raise limits.memory_mb' : 'ended by itself, or was removed';
+    const cause = (await sandbox.ranOutOfMemory())
+      ? 'ran out of memory. Raise limits.memory_mb'
+      : 'ended by itself, or was removed';
     throw new Error(`The sandbox ${cause}.`);
   } finally {
     ended.abort();
@@ -96,14 +111,35 @@ export async function keepSession(config: Config, planFile: string): Promise<voi
   const state = new ProjectState(config, project);
   const backends = new Backends(config, new Volumes(config.dataDir), hostId(config));
   const tmuxSocket = plan.inTmux ? process.env.TMUX?.replace(/,\d+,\d+$/, '') : undefined;
-  const live = { id, project, pid: process.pid, folder, sandbox: environment.backend, target, runner, metered, tmuxSocket, ready: false };
+  const live = {
+    id,
+    project,
+    pid: process.pid,
+    folder,
+    sandbox: environment.backend,
+    target,
+    runner,
+    metered,
+    tmuxSocket,
+    ready: false,
+  };
   const outcome: Outcome = { exit_code: 1, notes: [] };
   const fail = (error: unknown): void =>
-    void Object.assign(outcome, { exit_code: 1, error: messageOf(error), bad_input: error instanceof InputError });
+    void Object.assign(outcome, {
+      exit_code: 1,
+      error: messageOf(error),
+      bad_input: error instanceof InputError,
+    });
 
   try {
-    const output = destination({ dest: config.logFile, sync: true, mkdir: true, mode: 0o600 }).on('error', () => undefined);
-    const log = pino({ level: plan.debug ? 'debug' : config.logLevel }, output).child({ project, session: id });
+    const output = destination({ dest: config.logFile, sync: true, mkdir: true, mode: 0o600 }).on(
+      'error',
+      () => undefined,
+    );
+    const log = pino({ level: plan.debug ? 'debug' : config.logLevel }, output).child({
+      project,
+      session: id,
+    });
     const backend = await backends.get(environment.backend);
     const keeping = { config, plan, state, backend, log, guard: new GitGuard(state.path('git')) };
     await claim(keeping, live);
@@ -119,7 +155,10 @@ export async function keepSession(config: Config, planFile: string): Promise<voi
     }, fail);
     outcome.notes = await finishSession(config, state, backends);
     for (const note of outcome.notes) log.warn(note);
-    log[outcome.error ? 'error' : 'info']({ exit_code: outcome.exit_code, error: outcome.error }, 'The session has ended');
+    log[outcome.error ? 'error' : 'info'](
+      { exit_code: outcome.exit_code, error: outcome.error },
+      'The session has ended',
+    );
   } catch (error) {
     fail(error);
   }

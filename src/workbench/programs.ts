@@ -1,6 +1,6 @@
 import type { McpServers } from '../domain/mcp.ts';
 import type { ProviderKind } from '../domain/model-access.ts';
-import { PROVIDER_ENV } from '../runners/claude.ts';
+import { NO_KEY, PROVIDER_ENV } from '../runners/claude.ts';
 import { COPILOT } from '../runners/copilot/program.ts';
 import { INSIDE, MODEL_PORT } from '../sandbox/layout.ts';
 import { ACTIVITY_FILE, SESSION_FILES } from './layout.ts';
@@ -20,7 +20,6 @@ export interface Program {
 type Launcher = (plan: SessionPlan, servers: McpServers, provider?: ProviderKind) => Program;
 
 const GATEWAY = `http://127.0.0.1:${MODEL_PORT}`;
-const NO_KEY = 'none-the-gateway-adds-it';
 const CLAUDE_CONFIG = `${INSIDE.home}/.claude-config`;
 const COPILOT_MODEL = 'claude-sonnet-4-6';
 
@@ -120,7 +119,9 @@ const claude: Launcher = (plan, mcpServers, provider) => {
 const copilot: Launcher = (plan, servers, provider) => {
   const { persona, prompt, debug } = plan;
   const model = persona?.model ?? (provider && (plan.model ?? COPILOT_MODEL));
-  const mcpServers = Object.entries(servers).map(([name, server]) => [name, { ...server, tools: ['*'] }] as const);
+  const mcpServers = Object.entries(servers).map(
+    ([name, server]) => [name, { ...server, tools: ['*'] }] as const,
+  );
   return {
     argv: [
       [COPILOT.program, '--allow-all', '--no-auto-update'],

@@ -21,7 +21,8 @@ const ON_A_TERMINAL = `command -v script >/dev/null || { echo 'The sandbox has n
 SHELL=/bin/sh exec script -qefc "tty >${TERMINAL_FILE}; stty rows $1 cols $2; exec sh ${START}" /dev/null`;
 
 /** Leaves the alternate screen, shows the cursor, and ends mouse, focus and paste reports. */
-const RESTORE = '\x1b[?1047l\x1b[?25h\x1b[?1000l\x1b[?1002l\x1b[?1003l\x1b[?1004l\x1b[?1006l\x1b[?2004l\x1b[0m';
+const RESTORE =
+  '\x1b[?1047l\x1b[?25h\x1b[?1000l\x1b[?1002l\x1b[?1003l\x1b[?1004l\x1b[?1006l\x1b[?2004l\x1b[0m';
 
 function quoted(word: string): string {
   return `'${word.replaceAll("'", `'\\''`)}'`;
@@ -51,7 +52,11 @@ export class AgentProcess {
   async answer(prompt: string, env: Program['env'], onStart: () => Promise<void>): Promise<ProcessExit> {
     const stdio = await this.channel.startStreamed(AGENT, this.sandbox.shell(`exec sh ${START}`, [], env));
     stdio.end(prompt).pipe(process.stdout, { end: false });
-    const [exit] = await Promise.all([this.channel.exit(AGENT), finished(stdio, { writable: false }), onStart()]);
+    const [exit] = await Promise.all([
+      this.channel.exit(AGENT),
+      finished(stdio, { writable: false }),
+      onStart(),
+    ]);
     return exit;
   }
 
@@ -61,15 +66,25 @@ export class AgentProcess {
     const resize = (): void => void this.run(`stty -F "$(cat ${TERMINAL_FILE})" rows "$1" cols "$2"`, size());
     const stdio = await this.channel.startStreamed(AGENT, this.sandbox.shell(ON_A_TERMINAL, size(), env));
     let tail = '';
-    stdin.on('error', () => undefined).setRawMode(true).pipe(stdio, { end: false });
+    stdin
+      .on('error', () => undefined)
+      .setRawMode(true)
+      .pipe(stdio, { end: false });
     stdio.on('data', (chunk: Buffer) => (tail = (tail + chunk.toString()).slice(-KEPT_OUTPUT)));
     stdio.pipe(stdout.on('resize', resize), { end: false });
     // A client may have attached while the terminal was being made.
     setTimeout(resize, 500).unref();
     try {
-      const [exit] = await Promise.all([this.channel.exit(AGENT), finished(stdio, { writable: false }), onStart()]);
+      const [exit] = await Promise.all([
+        this.channel.exit(AGENT),
+        finished(stdio, { writable: false }),
+        onStart(),
+      ]);
       // Programs move the cursor in place of spaces.
-      return { ...exit, errors: exit.errors || stripVTControlCharacters(tail.replace(/\p{Cc}\[\d*[CG]/gu, ' ')) };
+      return {
+        ...exit,
+        errors: exit.errors || stripVTControlCharacters(tail.replace(/\p{Cc}\[\d*[CG]/gu, ' ')),
+      };
     } finally {
       stdin.unpipe(stdio).setRawMode(false).pause();
       stdout.off('resize', resize).write(RESTORE);

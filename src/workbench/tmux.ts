@@ -41,10 +41,14 @@ export async function startInTmux(
     ...['new-session', '-d', '-P', '-F', '#{pane_pid}', '-s', TMUX_SESSION],
     ...['-x', `${columns}`, '-y', `${rows - 1}`, ...argv],
   ];
-  const { stdout, stderr, failed } = await execa('tmux', ['-u', '-f', '/dev/null', '-L', server, ...commands], {
-    ...{ cwd: '/', env: tmuxEnv(env), extendEnv: false },
-    ...{ stdin: 'ignore', reject: false },
-  } as const);
+  const { stdout, stderr, failed } = await execa(
+    'tmux',
+    ['-u', '-f', '/dev/null', '-L', server, ...commands],
+    {
+      ...{ cwd: '/', env: tmuxEnv(env), extendEnv: false },
+      ...{ stdin: 'ignore', reject: false },
+    } as const,
+  );
   if (failed) throw new FinalError(`tmux could not start: ${stderr}\nMend that, or pass --no-tmux.`);
   return Number(stdout);
 }
@@ -55,6 +59,10 @@ export function attachArgv(socket: string, control = false): string[] {
 
 /** Also closes any window that the user has added. */
 export async function endTmux(socket: string): Promise<void> {
-  await execa('tmux', ['-S', socket, 'kill-session', '-t', TMUX_SESSION], { reject: false, stdin: 'ignore', detached: true });
+  await execa('tmux', ['-S', socket, 'kill-session', '-t', TMUX_SESSION], {
+    reject: false,
+    stdin: 'ignore',
+    detached: true,
+  });
   await rm(socket, { force: true });
 }

@@ -2,7 +2,7 @@ import type { Duplex } from 'node:stream';
 import type { Logger } from 'pino';
 import type { Config } from '../config/config.ts';
 import type { ModelAccess } from '../domain/secrets.ts';
-import { forwardsOf } from '../gateway/egress-proxy.ts';
+import { forwardsOf } from '../gateway/forwards.ts';
 import { ModelGateway } from '../gateway/model-gateway.ts';
 import type { Forwards } from '../sandbox/channel.ts';
 import { MODEL_PORT } from '../sandbox/layout.ts';
@@ -14,7 +14,12 @@ import { runNameOf, type SessionPlan } from './plan.ts';
 
 const ROLE = 'workbench';
 
-function modelWay(config: Config, plan: SessionPlan, access: ModelAccess, log: Logger): (connection: Duplex) => void {
+function modelWay(
+  config: Config,
+  plan: SessionPlan,
+  access: ModelAccess,
+  log: Logger,
+): (connection: Duplex) => void {
   const { project, budgetUsd = Infinity, dailyBudgetUsd } = plan;
   const run = runNameOf(plan.id);
   const store = new Store(storeFile(config.dataDir));
@@ -23,7 +28,9 @@ function modelWay(config: Config, plan: SessionPlan, access: ModelAccess, log: L
   const options = {
     access,
     labels: { run, role: ROLE },
-    meter: ledger.meter(payer, () => log.debug({ cost_usd: ledger.spent(run) }, 'A model request was settled')),
+    meter: ledger.meter(payer, () =>
+      log.debug({ cost_usd: ledger.spent(run) }, 'A model request was settled'),
+    ),
     backOff: new BackOff(store, access),
     dispatcher: proxyDispatcher(config.variables),
   };
@@ -43,7 +50,8 @@ export function waysOut(
     { listed, registries: [], publicInternet: true },
     {
       reached: (destination) => log.debug(`The sandbox reached ${destination}`),
-      refused: (destination) => log.warn(`The sandbox was refused ${destination}. To allow it, add it to \`egress\`.`),
+      refused: (destination) =>
+        log.warn(`The sandbox was refused ${destination}. To allow it, add it to \`egress\`.`),
     },
   );
   return access ? forwards.set(MODEL_PORT, modelWay(config, plan, access, log)) : forwards;

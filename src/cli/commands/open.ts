@@ -12,7 +12,11 @@ async function promptOf({ prompt, detach }: Options): Promise<string | undefined
   return (await text(process.stdin)) || undefined;
 }
 
-export default async function open({ session, args: [name = '', dir], options }: Invocation<Options>): Promise<number> {
+export default async function open({
+  session,
+  args: [name = '', dir],
+  options,
+}: Invocation<Options>): Promise<number> {
   const prompt = await promptOf(options);
   const opened = await openProject(session, {
     ...{ ...options, name, dir, prompt },
@@ -21,13 +25,19 @@ export default async function open({ session, args: [name = '', dir], options }:
   });
   const { project } = opened;
   if (opened.state === 'running') {
-    print(options.json, opened, () => `${project} is running. \`daedalus open ${project}\` attaches, and \`daedalus stop ${project}\` ends it.`);
+    print(
+      options.json,
+      opened,
+      () =>
+        `${project} is running. \`daedalus open ${project}\` attaches, and \`daedalus stop ${project}\` ends it.`,
+    );
     return 0;
   }
   const { output, error, notes, resume_id, exit_code } = opened;
   if (options.json || output) print(options.json, opened, () => output ?? '');
   if (error) say(error);
   notes.forEach(say);
-  if (resume_id && !error) say(`To go on with this conversation: daedalus open ${project} --resume ${resume_id}`);
+  if (resume_id && !error)
+    say(`To go on with this conversation: daedalus open ${project} --resume ${resume_id}`);
   return exit_code === 0 ? 0 : 1;
 }

@@ -1,11 +1,11 @@
-import { createInterface } from 'node:readline';
 import { listProjects } from '../../client/projects.ts';
 import { importRepos } from '../../client/repos-import.ts';
 import * as repos from '../../client/repos.ts';
 import { InputError } from '../../domain/errors.ts';
 import { plural, someOf } from '../../domain/text.ts';
+import { confirm } from '../confirm.ts';
 import type { Invocation } from '../context.ts';
-import { plain, print, say, table } from '../terminal.ts';
+import { print, say, table } from '../terminal.ts';
 
 type Edit = Invocation<{ set?: string[]; unset?: string[] }>;
 type Removal = Invocation<{ force?: boolean }>;
@@ -66,7 +66,7 @@ export async function importFile({ session, args: [file], options }: Invocation)
 async function removeConfirmed({ session, options }: Removal, names: string[]): Promise<number> {
   repos.checkRemovable(session, names);
   const what = `${someOf(names, 20)}, with the login and conversations of each`;
-  const isWanted = names.length === 0 || options.force || (await confirm(what));
+  const isWanted = names.length === 0 || options.force || (await confirmRemoval(what));
   const removed = isWanted ? names : [];
   await repos.removeRepos(session, removed);
   print(options.json, { removed }, () =>
@@ -77,11 +77,9 @@ async function removeConfirmed({ session, options }: Removal, names: string[]): 
   return isWanted ? 0 : 1;
 }
 
-async function confirm(what: string): Promise<boolean> {
+function confirmRemoval(what: string): Promise<boolean> {
   if (!process.stdin.isTTY) throw new InputError(`This would remove ${what}. To do so, add --force.`);
-  process.stderr.write(plain(`Remove ${what}? [y/N] `));
-  for await (const line of createInterface({ input: process.stdin })) return /^y(es)?$/i.test(line.trim());
-  return false;
+  return confirm(`Remove ${what}?`);
 }
 
 /** A key that is given twice makes a list. */

@@ -6,5 +6,7 @@ export default async function stop({ session, args: [name = ''], options }: Invo
   const result = await stopProject(session, name.normalize());
   result.notes.forEach(say);
   const resume = result.resume_id ? ` To go on: daedalus open ${name} --resume ${result.resume_id}` : '';
-  print(options.json, result, () => (result.stopped ? `Stopped ${name}.${resume}` : `${name} has no session.`));
+  print(options.json, result, () =>
+    result.stopped ? `Stopped ${name}.${resume}` : `${name} has no session.`,
+  );
 }

@@ -1,4 +1,4 @@
-import type { Command } from 'commander';
+import { Command } from 'commander';
 import { command, positive } from '../command.ts';
 
 export function addWorkbenchCommands(program: Command): void {
@@ -22,4 +22,11 @@ export function addWorkbenchCommands(program: Command): void {
     .option('--display', 'let the sandbox open windows on your X11 or Wayland display')
     .option('--dind', 'let the sandbox use your Docker engine, which gives it control of this machine');
   command(program, 'stop <name>', 'end a project’s session', () => import('../commands/stop.ts'));
+  const keeper = command(
+    new Command(),
+    'keep-session <plan>',
+    'serve a session that open has planned',
+    () => import('../commands/keep-session.ts'),
+  );
+  program.addCommand(keeper.copyInheritedSettings(program), { hidden: true });
 }

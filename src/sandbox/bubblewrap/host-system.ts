@@ -1,8 +1,9 @@
 import { existsSync, lstatSync, readdirSync, readlinkSync, realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { basename, dirname, join, relative } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { execa } from 'execa';
 import which from 'which';
+import { isWithin } from '../../config/paths.ts';
 import { INSIDE } from '../layout.ts';
 
 const SYSTEM_FOLDERS = ['/usr', '/bin', '/sbin', '/lib', '/lib32', '/lib64', '/libx32', '/nix/store'];
@@ -26,10 +27,6 @@ const LOCATORS: Record<string, string> = {
 
 const MANAGERS = ['asdf', 'mise', 'volta', 'nodenv', 'jenv', 'pyenv'];
 const SHIM = /\/shims\/[^/]+$|\/(volta-shim|mise|rustup|snap)$/;
-
-function isWithin(folder: string, path: string): boolean {
-  return !/^\.\.(\/|$)/.test(relative(folder, path));
-}
 
 function resolved(folders: string[]): string[] {
   return folders.filter(existsSync).map((folder) => realpathSync(folder));

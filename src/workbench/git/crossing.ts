@@ -42,6 +42,8 @@ export function isWellFormed(path: string, content: Buffer): boolean {
 /** A ref is written before what points to it, and the index comes last. */
 export function inWritingOrder(paths: Iterable<string>): string[] {
   const rank = (path: string): number =>
-    [/^(packed-refs|shallow|sharedindex)/, /^refs\//, /^(?!index$)/, /^/].findIndex((kind) => kind.test(path));
+    [/^(packed-refs|shallow|sharedindex)/, /^refs\//, /^(?!index$)/, /^/].findIndex((kind) =>
+      kind.test(path),
+    );
   return [...paths].sort((one, other) => rank(one) - rank(other));
 }

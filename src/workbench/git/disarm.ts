@@ -7,7 +7,15 @@ import { readIndex } from './index-file.ts';
 import { isInert, settingsIn } from './settings.ts';
 
 /** Each makes git read settings, or commands, from somewhere else. */
-const INDIRECTIONS = ['commondir', 'config.worktree', 'rebase-merge', 'rebase-apply', 'sequencer', 'remotes', ALTERNATES];
+const INDIRECTIONS = [
+  'commondir',
+  'config.worktree',
+  'rebase-merge',
+  'rebase-apply',
+  'sequencer',
+  'remotes',
+  ALTERNATES,
+];
 
 async function isHarmless(gitDir: string): Promise<boolean> {
   const odd = await find(gitDir, ['!', '-type', 'f', '!', '-type', 'd']);

@@ -106,9 +106,11 @@ export class Exchange {
     const { files: base } = this.agreed;
     const paths = new Set([theirs, ours, base].flatMap((each) => Object.keys(each)));
     const changed = inWritingOrder(paths).filter(
-      (path) => (isState(path) || isSharedIndex(path)) && (theirs[path] !== base[path] || ours[path] !== base[path]),
+      (path) =>
+        (isState(path) || isSharedIndex(path)) && (theirs[path] !== base[path] || ours[path] !== base[path]),
     );
-    const isDeletion = (path: string): boolean => path !== 'packed-refs' && !!base[path] && !(theirs[path] && ours[path]);
+    const isDeletion = (path: string): boolean =>
+      path !== 'packed-refs' && !!base[path] && !(theirs[path] && ours[path]);
     const bothPacked = new Set([theirs, ours, base].map((each) => each['packed-refs'])).size === 3;
     const unsent: string[] = [];
     let packedRefsAgree = true;

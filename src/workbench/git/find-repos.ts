@@ -20,7 +20,10 @@ export function kindOf(path: string): 'folder' | 'file' | 'link' | 'other' | und
   return stats.isDirectory() ? 'folder' : stats.isFile() ? 'file' : stats.isSymbolicLink() ? 'link' : 'other';
 }
 
-export async function find(folder: string, expression: string[]): Promise<{ paths: string[]; unreadable: string }> {
+export async function find(
+  folder: string,
+  expression: string[],
+): Promise<{ paths: string[]; unreadable: string }> {
   const { stdout, stderr } = await runProgram({
     argv: ['find', folder, ...expression, '-print0'],
     env: { PATH: process.env.PATH },
@@ -31,7 +34,8 @@ export async function find(folder: string, expression: string[]): Promise<{ path
 export async function findRepos(folder: string): Promise<Found> {
   const { paths, unreadable } = await find(folder, ['(', '-iname', '.git', '-o', '-iname', 'HEAD', ')']);
   const has = (parent: string, name: string): boolean => kindOf(join(parent, name)) !== undefined;
-  const isRepo = (path: string): boolean => has(path, 'commondir') || (has(path, 'objects') && has(path, 'refs'));
+  const isRepo = (path: string): boolean =>
+    has(path, 'commondir') || (has(path, 'objects') && has(path, 'refs'));
   const repos = paths.flatMap((path) => (isDotGit(path) ? path : isRepo(dirname(path)) ? dirname(path) : []));
   // A name that is not UTF-8 cannot be followed up.
   const garbled = paths.filter((path) => path.includes('\ufffd')).map((path) => `\n${path}`);

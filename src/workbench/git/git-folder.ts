@@ -20,7 +20,11 @@ export interface PrivateFolder {
   listAll(): Listing | Promise<Listing>;
   /** A short chunk is the last. */
   read(path: string, offset: number): Buffer | Promise<Buffer>;
-  replace(path: string, expected: string | undefined, content: Buffer | undefined): boolean | Promise<boolean>;
+  replace(
+    path: string,
+    expected: string | undefined,
+    content: Buffer | undefined,
+  ): boolean | Promise<boolean>;
   discard(paths: string[]): void | Promise<void>;
 }
 

@@ -54,7 +54,9 @@ export class GitGuard {
     const root = join(folder, '.git');
     const unborn = kindOf(root) ? undefined : root;
     const found = (await findRepos(folder)).paths;
-    const outermost = found.filter((path) => !found.some((other) => other !== path && isDotGit(other) && isWithin(other, path)));
+    const outermost = found.filter(
+      (path) => !found.some((other) => other !== path && isDotGit(other) && isWithin(other, path)),
+    );
     const known = [...new Set([root, ...outermost])];
     const repos = known.filter(isDotGit).flatMap((dotGit, index): GuardedRepo[] => {
       const isFile = kindOf(dotGit) === 'file';
@@ -88,7 +90,11 @@ export class GitGuard {
     }
     await writeJson(join(this.store, 'survey.json'), survey);
 
-    const inPlace = (hostPath: string, writable: boolean): HostMount => ({ hostPath, target: insidePath(folder, hostPath), writable });
+    const inPlace = (hostPath: string, writable: boolean): HostMount => ({
+      hostPath,
+      target: insidePath(folder, hostPath),
+      writable,
+    });
     const pins = pinsFor(folder, [...hidden, ...readOnly.paths]).filter((path) => !readOnly.covers(path));
     return [
       ...[folder, ...pins].map((path) => inPlace(path, true)),
@@ -110,10 +116,14 @@ export class GitGuard {
     const survey = this.survey();
     if (!survey) return [];
     const isThere = existsSync(survey.folder);
-    const { notes, complete } = isThere ? await disarmNewRepos(survey.folder, survey.known, session) : { notes: [], complete: false };
+    const { notes, complete } = isThere
+      ? await disarmNewRepos(survey.folder, survey.known, session)
+      : { notes: [], complete: false };
     for (const [index, repo] of survey.repos.entries()) {
       const unsent = await this.lastExchange(repo, complete).catch((error: unknown) => [messageOf(error)]);
-      const rebasing = ['rebase-merge', 'rebase-apply'].some((name) => kindOf(join(repo.store, 'repo', name)));
+      const rebasing = ['rebase-merge', 'rebase-apply'].some((name) =>
+        kindOf(join(repo.store, 'repo', name)),
+      );
       const left = [...unsent, ...(rebasing ? ['a rebase that was under way'] : [])];
       if (left.length === 0) continue;
       const kept = `${this.store}-kept-${session}-${index}`;

@@ -93,13 +93,17 @@ export function layOutPrivate(
     );
   }
   const home = homeOf(variables);
-  const ignored = lastValue(settings, 'core.excludesfile') ?? join(variables.XDG_CONFIG_HOME ?? '~/.config', 'git/ignore');
+  const ignored =
+    lastValue(settings, 'core.excludesfile') ?? join(variables.XDG_CONFIG_HOME ?? '~/.config', 'git/ignore');
   const borrowed = objectFolders(join(commonDir, 'objects')).map((hostPath, index) => ({
     hostPath,
     target: `${lent}/${index}/objects`,
   }));
   const files = {
-    config: formatSettings([...settings.filter(isInert).map(withoutCredentials), ...asSettings(OWN_SETTINGS)]),
+    config: formatSettings([
+      ...settings.filter(isInert).map(withoutCredentials),
+      ...asSettings(OWN_SETTINGS),
+    ]),
     [ALTERNATES]: borrowed.map(({ target }) => `${target}\n`).join(''),
     'info/exclude': [
       textOf(resolvePath(ignored, dirname(dotGit), home)),

@@ -36,24 +36,33 @@ export class ReadOnlyPaths {
   }
 
   addFor(tree: string, commonDir: string, settings: GitSetting[]): void {
-    const hooksPath = resolvePath(lastValue(settings, 'core.hookspath') ?? join(commonDir, 'hooks'), tree, this.home);
+    const hooksPath = resolvePath(
+      lastValue(settings, 'core.hookspath') ?? join(commonDir, 'hooks'),
+      tree,
+      this.home,
+    );
     // Husky's own hooks call the user's, which lie one folder up.
     if (basename(hooksPath) === '_') this.add(dirname(hooksPath), 'folder');
     this.add(hooksPath, 'folder');
-    const hooks = isFolder(hooksPath) ? readdirSync(hooksPath).filter((name) => !name.endsWith('.sample')) : [];
+    const hooks = isFolder(hooksPath)
+      ? readdirSync(hooksPath).filter((name) => !name.endsWith('.sample'))
+      : [];
     for (const name of hooks) this.add(join(hooksPath, name), 'file');
     for (const name of hooks.length > 0 ? readdirSync(tree) : [])
       if (HOOK_MANAGERS.test(name)) this.add(join(tree, name), 'file');
     for (const { key, value, file } of settings) {
       if (!file) continue;
       this.add(file, 'file');
-      if (/^include(if\..+)?\.path$/.test(key)) this.add(resolvePath(value, dirname(file), this.home), 'file');
+      if (/^include(if\..+)?\.path$/.test(key))
+        this.add(resolvePath(value, dirname(file), this.home), 'file');
       if (key === 'init.templatedir' && value) this.add(resolvePath(value, tree, this.home), 'folder');
     }
   }
 
   private isExposed(path: string): boolean {
-    return isWithin(this.folder, path) && !this.covers(path) && !this.hidden.some((each) => isWithin(each, path));
+    return (
+      isWithin(this.folder, path) && !this.covers(path) && !this.hidden.some((each) => isWithin(each, path))
+    );
   }
 
   /** Where the path leads, whether or not that exists. A mount cannot hold a link in place. */
