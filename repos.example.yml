@@ -7,6 +7,7 @@ notes:
   path: ~/code/notes # a pull request if its remote is a forge, otherwise a branch in this clone
   copy: # ignored files of that clone, which the build needs
     - .env.test
+  target: utils # the image of `daedalus open notes`
 
 billing:
   url: https://dev.azure.com/your-org/your-project/_git/billing

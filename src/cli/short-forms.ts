@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { InputError } from '../domain/errors.ts';
 
 /** What may be typed, and what it stands for. */
 export const SHORT_FORMS: [form: string, meaning: string][] = [
@@ -28,10 +29,9 @@ export async function expandShortForm(program: Command, argv: string[]): Promise
   const { start, ...line } = split(program, argv);
   const { words, flags } = line;
   const [first] = words;
-  const wantsHelp = ['-h', '--help', '-V', '--version'].some((flag) => flags.has(flag));
   if (first === undefined) {
     if (flags.has('--build')) return ['build', ...argv.filter((argument) => argument !== '--build')];
-    return wantsHelp ? argv : ['chat', ...argv];
+    return ['-h', '--help', '-V', '--version'].some((flag) => flags.has(flag)) ? argv : ['chat', ...argv];
   }
 
   const rest = argv.toSpliced(start, 1);
@@ -39,11 +39,26 @@ export async function expandShortForm(program: Command, argv: string[]): Promise
     const { namesProject } = await import('./guess-command.ts');
     if (namesProject(line)) return ['repos', 'set', ...rest];
   }
-  if (first === 'repos' && words.length === 1 && !wantsHelp) return ['repos', 'list', ...rest];
-  if (first === 'help' || findCommand(program, first)) return [first, ...rest];
+  const command = findCommand(program, first);
+  if (command) await refuseSlip(command, argv.slice(start + 1));
+  if (command || first === 'help') return [first, ...rest];
   if (REPOS_SHORTCUTS.includes(first)) return ['repos', first, ...rest];
   const { guessCommand } = await import('./guess-command.ts');
   return [guessCommand(program, line), ...argv];
+}
+
+/** Where a group runs by itself too, commander would only say that there are too many arguments. */
+async function refuseSlip(group: Command, [word, ...rest]: string[]): Promise<void> {
+  if (!word || word.startsWith('-') || group.commands.length === 0 || group.registeredArguments.length > 0)
+    return;
+  const inner = findCommand(group, word);
+  if (inner) return refuseSlip(inner, rest);
+  const { likelyName } = await import('../config/spelling.ts');
+  const likely = likelyName(
+    word,
+    group.commands.map((command) => command.name()),
+  );
+  if (likely) throw new InputError(`${group.name()} has no command ${word}. Did you mean ${likely}?`);
 }
 
 function split(program: Command, argv: string[]): CommandLine & { start: number } {

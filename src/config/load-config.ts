@@ -7,7 +7,7 @@ import { readEnvFile } from './env-file.ts';
 import { homeOf, isExplicitPath, isFolder, resolvePath, standardFolder } from './paths.ts';
 import { readApi } from './read-api.ts';
 import { readSecrets } from './read-secrets.ts';
-import { readSettingsFile } from './settings-file.ts';
+import { readSettingsFile } from './read-settings.ts';
 import {
   AMOUNT,
   badVariable,

@@ -8,7 +8,7 @@ import type { Config } from './config.ts';
 import { homeOf, resolvePath } from './paths.ts';
 import { parseRepoAddress } from './repo-address.ts';
 import { defaultsSchema, repoEntrySchema, type RepoSettings } from './repo-schema.ts';
-import { settingsFile } from './settings-file.ts';
+import { settingsFile } from './read-settings.ts';
 import { readYamlFile, type YamlFile } from './yaml-file.ts';
 
 /** It has a `url`, a `path` or both. */

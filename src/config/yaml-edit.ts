@@ -18,7 +18,7 @@ import { parseYaml } from './yaml-file.ts';
 export type YamlValue = string | string[] | { [key: string]: YamlValue };
 type Fields = Record<string, YamlValue>;
 
-const NEEDS_QUOTES = /^(~|null|)$|^[“„‘]|\p{Cc}/iu;
+const NEEDS_QUOTES = /^(~|null|)$|^[“„‘]|[\p{Cc}\u00a0]/iu;
 
 /** Sets the value at `path`, and makes the maps that lead to it. */
 export function setIn(text: string, path: readonly string[], value: YamlValue): string {
@@ -60,7 +60,12 @@ export function deleteIn(text: string, path: readonly string[]): string {
   if (!map || !pair) return text;
   if (map.items.length === 1 && path.length > 2) return deleteIn(text, path.slice(0, -1));
   const [start, end] = [startOf(pair), endOf(text, pair)];
-  if (map.flow) return splice(text, start, end + /^(\s*, *)?/.exec(text.slice(end))![0].length, '');
+  if (map.flow) {
+    const comma = /^\s*, */.exec(text.slice(end))?.[0];
+    return comma
+      ? splice(text, start, end + comma.length, '')
+      : text.slice(0, start).replace(/, *$/, '') + text.slice(end);
+  }
 
   const indented = new RegExp(`^(\\n${indentOf(text, pair)}[ \\t]+#.*)*\\n?`);
   const tail = text.slice(lineEnd(text, end)).replace(indented, '');
@@ -110,7 +115,8 @@ function append(text: string, document: Document, map: YAMLMap, fields: Fields):
 function replace(text: string, document: Document, map: YAMLMap, pair: Pair, value: YamlValue): string {
   const [colon, end] = [afterColon(text, pair), endOf(text, pair)];
   const old = pair.value as Node | null;
-  const isInline = map.flow || (isCollection(old) ? old.flow : typeof value === 'string');
+  const isBlockText = isScalar(old) && old.type?.startsWith('BLOCK');
+  const isInline = map.flow || (isCollection(old) ? old.flow : typeof value === 'string' && !isBlockText);
   const written = (): string => (typeof value === 'string' && !map.flow ? scalar(value) : flow(value));
   if (isInline) {
     return end === colon
@@ -142,8 +148,13 @@ export function withValue(
 }
 
 function scalar(value: string): string {
-  if (NEEDS_QUOTES.test(value)) return JSON.stringify(value);
+  if (NEEDS_QUOTES.test(value)) return quoted(value);
   return stringify(value, { schema: 'failsafe', lineWidth: 0, blockQuote: false, singleQuote: true }).trim();
+}
+
+/** The reader takes a bare no-break space for a space. */
+function quoted(value: string): string {
+  return JSON.stringify(value).replaceAll('\u00a0', '\\u00a0');
 }
 
 /** Each line starts with its line break. */
@@ -157,7 +168,7 @@ function block(value: string[] | Fields, indent: string, step: string): string {
 }
 
 function flow(value: YamlValue): string {
-  if (typeof value === 'string') return /[,[\]{}]/.test(value) ? JSON.stringify(value) : scalar(value);
+  if (typeof value === 'string') return /[,[\]{}]/.test(value) ? quoted(value) : scalar(value);
   if (Array.isArray(value)) return `[${value.map(flow).join(', ')}]`;
   const pairs = Object.entries(value).map(([key, item = '']) => `${key}: ${flow(item)}`);
   return `{ ${pairs.join(', ')} }`;

@@ -9,12 +9,11 @@ function collect(value: string, earlier: string[] = []): string[] {
 }
 
 export function addRepoCommands(program: Command): void {
-  const repos = program.command('repos').description('list and edit the projects in repos.yaml');
-  const add = (
-    usage: string,
-    description: string,
-    name: keyof typeof import('../commands/repos.ts'),
-  ): Command => command(repos, usage, description, async () => (await import('../commands/repos.ts'))[name]);
+  type Name = keyof typeof import('../commands/repos.ts');
+  const load = (name: Name) => async () => (await import('../commands/repos.ts'))[name];
+  const repos = command(program, 'repos', 'list and edit the projects in repos.yaml', load('list'));
+  const add = (usage: string, description: string, name: Name): Command =>
+    command(repos, usage, description, load(name));
 
   add('list', 'show each one’s state, target, sessions and last use', 'list');
   add(
