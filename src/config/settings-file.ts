@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { readSetting, SETTING_RULES, type SettingName } from './read-settings.ts';
 
+export { settingsFile } from './read-settings.ts';
 export const SETTING_NAMES = Object.keys(SETTING_RULES) as SettingName[];
 
 const shape = SETTING_NAMES.map((name) => [
