@@ -51,7 +51,7 @@ export function guessCommand(program: Command, line: CommandLine): 'chat' | 'ope
 
   // Anything but a plain word may hold a credential.
   const shown = /^[\p{L}\p{N}_.~/-]{1,39}$/u.test(first) ? first : undefined;
-  const likely = slip ?? likelyName(first, [...commands, ...projects]) ?? groupOf(program, first);
+  const likely = slip ?? groupOf(program, first) ?? likelyName(first, [...commands, ...projects]);
   const advice = hasFolder
     ? `To register a project of that name, use: daedalus open ${shown ?? 'NAME'} FOLDER`
     : 'Put a task in quotes, register a project with `daedalus open NAME FOLDER`, or see `daedalus --help`.';

@@ -1,4 +1,5 @@
 import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -24,7 +25,7 @@ const testWith = (...programs) =>
 
 async function screenWith(session, text) {
   let screen = '';
-  for (let tries = 0; tries < 600 && !screen.includes(text); tries++) {
+  for (const deadline = Date.now() + 30_000; Date.now() < deadline && !screen.includes(text);) {
     await sleep(50);
     screen = (await tmux('capture-pane', '-p', '-t', session)).stdout;
   }
@@ -38,7 +39,8 @@ beforeAll(() => {
 });
 afterAll(async () => {
   await tmux('kill-server');
-  rmSync(home, { recursive: true });
+  // The shells save their history as they end.
+  await rm(home, { recursive: true, maxRetries: 10 });
 });
 
 const SHELLS = {
