@@ -36,8 +36,8 @@ _daedalus() {
   local place=daedalus count=0 flag= word offer offers current=$2
   COMPREPLY=()
   for word in "\${COMP_WORDS[@]:1:COMP_CWORD-1}"; do
-    # bash makes a word of each = and :
-    if [[ $word == [=:] ]]; then flag=\${flag:--none}
+    # bash makes a word of each =, : and @
+    if [[ $word == [=:@] ]]; then flag=\${flag:--none}
     elif [[ $flag ]]; then flag=
     elif [[ $word == -?* ]]; then _daedalus_offers "$place $word" && flag=$word
     elif ((count > 0)) || ! _daedalus_step "$place $word"; then count=$((count + 1))
