@@ -8,7 +8,7 @@ const DEPTH = 200;
 const UNFINISHED = /^(wip\b|revert\b|(fixup|squash|amend)!)/i;
 
 /** `T1` is not named by `T10` or `T1.2`, and an id such as `3` or `docs` only by `task 3` or `task docs`. */
-function naming(id: string): RegExp {
+export function naming(id: string): RegExp {
   const lead = /\p{L}/u.test(id) && /[\d_-]/.test(id) ? '' : 'task[ :#]+';
   return new RegExp(`(?<![\\w-])${lead}${escapedPattern(id)}(?!\\w|[.-]\\d)`, 'i');
 }

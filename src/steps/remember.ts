@@ -3,9 +3,9 @@ import { redact } from '../domain/redact.ts';
 import type { RunInput } from '../domain/run-input.ts';
 import type { RunStatus } from '../domain/status.ts';
 import { oneLine, plural, someOf } from '../domain/text.ts';
-import { edictNumber } from '../memory/edicts/edict.ts';
+import { naming } from '../memory/capture.ts';
 import { sameId } from '../memory/fields.ts';
-import { type Gameplan, type Task, tasksOf } from '../memory/gameplan.ts';
+import { type Gameplan, type PlacedTask, type Task, tasksOf } from '../memory/gameplan.ts';
 import { type Change, propose } from '../memory/pending.ts';
 import { filesOf } from '../memory/project.ts';
 import { readWorkstreams, selectWorkstream } from '../memory/workstreams.ts';
@@ -18,25 +18,21 @@ import type { Site } from './site.ts';
 const MOST_LESSONS = 3;
 
 /** The open tasks that a run was for. Ids repeat between workstreams, so only its own is searched by name. */
-export function tasksOfRun(plan: Gameplan, { intent, options }: RunInput, isOwn: boolean): Task[] {
-  const names = [intent.ref, intent.workItem ?? '', ...intent.title.split(/[^\p{L}\p{N}._-]+|\.(?!\S)/u)];
-  // A bare number or a plain word in a title is no reference.
+export function tasksOfRun(plan: Gameplan, { intent, options = {} }: RunInput, isOwn: boolean): PlacedTask[] {
+  const all = tasksOf(plan);
   const isNamed = ({ id, title }: Task): boolean =>
-    options?.task
+    options.task
       ? sameId(id, options.task)
-      : sameId(title, intent.title) ||
-        sameId(id, intent.ref) ||
-        (/\p{L}/u.test(id) && /\d/.test(id) && names.some((name) => sameId(name, id)));
-  return tasksOf(plan)
-    .filter(({ task }) => task.status !== 'done')
-    .filter(({ task, phase }) => {
-      const cited = edictNumber(String(task.edict ?? phase.edict ?? '').replace(/^.*\//, ''));
-      return (cited !== undefined && cited === options?.edict) || (isOwn && isNamed(task));
-    })
-    .map(({ task }) => task);
+      : sameId(title, intent.title) || sameId(id, intent.ref) || naming(id).test(intent.title);
+  return all.filter(({ task, phase }) => {
+    const cited = /\d+/.exec(String(task.edict ?? phase.edict ?? ''))?.[0];
+    // They repeat between phases too, and the active phase comes first.
+    const isFirst = all.find((other) => sameId(other.task.id, task.id))!.task === task;
+    return task.status !== 'done' && (Number(cited) === options.edict || (isOwn && isFirst && isNamed(task)));
+  });
 }
 
-async function tasksDone(site: Site, status: RunStatus, tasks: Task[]): Promise<Change[]> {
+async function tasksDone(site: Site, status: RunStatus, tasks: PlacedTask[]): Promise<Change[]> {
   const { input, base } = site.context;
   if (status.phase !== 'done' || input.options?.round || tasks.length === 0) return [];
   const listed = await site.mirror.git([
@@ -47,9 +43,9 @@ async function tasksDone(site: Site, status: RunStatus, tasks: Task[]): Promise<
   ]);
   const commits = listed.split('\n').filter(Boolean);
   const where = status.pr_url ?? `the branch ${status.branch}`;
-  return tasks.map(({ id }) => ({
-    ...{ kind: 'task-status', task: id, status: 'done', commits },
-    ...{ key: `run:${site.run}:${id}`, source: `run ${site.run}` },
+  return tasks.map(({ task: { id }, phase }) => ({
+    ...{ kind: 'task-status', task: id, phase: phase.id, status: 'done', commits },
+    ...{ key: `run:${site.run}:${phase.id}/${id}`, source: `run ${site.run}` },
     resolution: `Built in ${someOf(
       commits.map((sha) => sha.slice(0, 10)),
       10,

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import * as z from 'zod';
 import { readTextFile } from '../../config/text-file.ts';
-import { InputError } from '../../domain/errors.ts';
+import { InputError, messageOf } from '../../domain/errors.ts';
 import {
   type Claim,
   claimsOf,
@@ -13,7 +13,7 @@ import {
 } from '../../domain/reconstruction.ts';
 import { someOf } from '../../domain/text.ts';
 import { parseJsonFile } from '../edit-file.ts';
-import { foldStatus, sameId } from '../fields.ts';
+import { checkedId, checkedTitle, foldStatus, sameId } from '../fields.ts';
 import { type Gameplan, tasksOf } from '../gameplan.ts';
 import { filesOf, localPathOf, MAX_MEMORY_FILE_BYTES, type Project, projectGit } from '../project.ts';
 import { isOpenItem, readRoadmap, ROADMAP_STATUSES, type RoadmapItem } from '../roadmap.ts';
@@ -78,6 +78,15 @@ async function lookUp(project: Project, names: string[]): Promise<Map<string, st
   );
 }
 
+/** Why the plan would refuse a new entry. */
+function refusalOf({ kind, id, title }: Claim): string | undefined {
+  try {
+    if (kind === 'phase' || kind === 'task') void [checkedId(id, kind), checkedTitle(title)];
+  } catch (error) {
+    return `cannot be added. ${messageOf(error)}`;
+  }
+}
+
 function ruleErrors(claim: Claim, plan: Gameplan, roadmap: RoadmapItem[]): string[] {
   const { kind, id, confidence, basis, commits, files } = claim;
   const status = foldStatus(claim.status);
@@ -85,6 +94,7 @@ function ruleErrors(claim: Claim, plan: Gameplan, roadmap: RoadmapItem[]): strin
   const isCited = commits.length > 0 || (basis === 'outside-git' && files.length > 0);
   const statuses: readonly string[] = [...ROADMAP_STATUSES, 'needs_confirmation'];
   return [
+    refusalOf(claim),
     status === 'done' &&
       confidence !== 'shown' &&
       `is done, but only ${confidence}. Done needs "shown"; otherwise use needs-confirmation.`,
