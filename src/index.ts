@@ -61,7 +61,12 @@ export {
   type ReconstructRequest,
   startReconstruction,
 } from './client/reconstruct-run.ts';
-export { checkReconstruction, gatherReconstruction, type GatherRequest } from './client/reconstruct.ts';
+export {
+  checkReconstruction,
+  gatherReconstruction,
+  type GatherRequest,
+  importReconstruction,
+} from './client/reconstruct.ts';
 export { type BuildRequest, buildImages, type BuiltImage } from './client/build-images.ts';
 export { type Opened, openProject, type OpenRequest } from './client/open.ts';
 export { ensureProject, type ProjectRequest } from './client/open-project.ts';

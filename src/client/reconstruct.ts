@@ -3,8 +3,9 @@ import type { Variables } from '../config/config.ts';
 import { findProject } from '../memory/project.ts';
 import { type Checked, checkProposal, readProposal } from '../memory/reconstruct/check.ts';
 import { type Gathered, gatherEvidence, type GatherRequest } from '../memory/reconstruct/gather.ts';
+import { type Imported, importProposal } from '../memory/reconstruct/import.ts';
 
-export type { Checked, Gathered, GatherRequest };
+export type { Checked, Gathered, GatherRequest, Imported };
 
 interface Place {
   cwd: string;
@@ -22,4 +23,12 @@ export function checkReconstruction(
   { cwd, env, workstream }: Place & { workstream?: string },
 ): Promise<Checked> {
   return checkProposal(findProject(cwd, env), readProposal(resolve(cwd, file)), workstream);
+}
+
+/** Adds the entries of a proposal that passes its check to those that are pending. */
+export function importReconstruction(
+  file: string,
+  { cwd, env, workstream }: Place & { workstream?: string },
+): Promise<Imported> {
+  return importProposal(findProject(cwd, env), resolve(cwd, file), workstream);
 }

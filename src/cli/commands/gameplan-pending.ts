@@ -48,3 +48,12 @@ export function apply(call: PendingCall): Promise<number> {
 export function drop(call: PendingCall): Promise<number> {
   return decide('drop', call);
 }
+
+export async function importFile({ args: [file], options }: PendingCall): Promise<void> {
+  const { importReconstruction } = await import('../../client/reconstruct.ts');
+  const imported = await importReconstruction(file!, { ...options, cwd: process.cwd() });
+  const leftOut = imported.left_out.map(({ entry, why }) => `Left out ${entry}. ${oneLine(why, 300)}`);
+  print(options.json, imported, () =>
+    [listing(imported.added) || 'Nothing in it is new.', ...leftOut].join('\n'),
+  );
+}

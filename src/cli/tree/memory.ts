@@ -89,6 +89,12 @@ function addGameplanCommands(program: Command): void {
     'list',
   );
   proposals(pending, 'list', 'list them', 'list');
+  proposals(
+    pending,
+    'import <proposal>',
+    'check a reconstruction’s proposal, and add its entries',
+    'importFile',
+  );
   proposals(pending, 'apply [ids...]', 'make these changes', 'apply').option('--all', 'all that are pending');
   proposals(pending, 'drop [ids...]', 'turn these down', 'drop').option('--all', 'all that are pending');
 }
