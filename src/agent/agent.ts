@@ -78,7 +78,8 @@ export class Agent {
     if (text || calls.length > 0) history.add({ type: 'reply', content, tokens: tokensOf(reply) });
     if (isCutOff(reply)) {
       history.add({ type: 'note', text: CUT_OFF });
-      return { kind: 'cut_off', inToolCall: reply.content.some(({ type }) => type === 'tool_use') };
+      const blocks = [...reply.content, ...(reply.incomplete_content ?? [])];
+      return { kind: 'cut_off', inToolCall: blocks.some(({ type }) => type.endsWith('tool_use')) };
     }
     for (const call of calls) {
       const { content, failed = false } = signal.aborted

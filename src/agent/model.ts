@@ -24,6 +24,8 @@ const CACHED = { cache_control: { type: 'ephemeral' } } as const;
 /** These take neither adaptive thinking nor, for the most part, an effort. */
 const OLDER_MODEL = /(haiku|sonnet|opus)-4-5/;
 const OLDER_THINKING_TOKENS = 16_000;
+/** Bedrock serves these only under the API's earlier version. */
+const BEFORE_4_7 = /-4-[56]/;
 /** The SDK tries a failed request again, but not a reply that broke off. */
 const BROKEN_REPLY_WAITS_MS = [500, 2000, 5000];
 
@@ -45,12 +47,13 @@ export class Model {
 
   async reply(messages: Message[], tools: BetaTool[], emit: Emit, signal: AbortSignal): Promise<BetaMessage> {
     const request = this.request(messages, tools);
+    const headers = BEFORE_4_7.test(request.model) ? { 'anthropic-version': '2023-06-01' } : {};
     for (let attempt = 0; ; attempt++) {
       emit({ type: 'request' });
       let connected = false;
       let partial: BetaMessage | undefined;
       const stream = this.options.client.beta.messages
-        .stream(request, { signal })
+        .stream(request, { signal, headers })
         .on('connect', () => (connected = true))
         .on('streamEvent', (_event, snapshot) => (partial = snapshot))
         .on('text', (text) => emit({ type: 'text', text }))

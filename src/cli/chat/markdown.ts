@@ -15,6 +15,9 @@ const LONGEST_PARSED = 4000;
 
 function inline(node: Nodes, source: string): string {
   const inner = 'children' in node ? node.children.map((child) => inline(child, source)).join('') : '';
+  const written = source.slice(node.position!.start.offset, node.position!.end.offset);
+  // Here underscores are far more often part of a name, as in __init__.py.
+  if ((node.type === 'strong' || node.type === 'emphasis') && /^\w+$/.test(written)) return written;
   switch (node.type) {
     case 'text':
       // A character reference can spell a control character.
@@ -33,7 +36,7 @@ function inline(node: Nodes, source: string): string {
     case 'paragraph':
       return inner;
     default:
-      return source.slice(node.position!.start.offset, node.position!.end.offset);
+      return written;
   }
 }
 
