@@ -56,6 +56,8 @@ const [workflows] = await Promise.all([
     outExtension: { '.js': '.cjs' },
     format: 'cjs',
   }),
+  // Every step of the native runner parses this file.
+  build({ ...common, entryPoints: ['src/agent/headless/main.ts'], outfile: 'dist/native.cjs', minify: true }),
 ]);
 await writeFile('dist/daedalus.1', execFileSync(process.execPath, ['dist/cli.js', 'man']));
 // Written last: the Makefile takes this file to mean that the build is complete.

@@ -3,8 +3,6 @@ import Anthropic, {
   type ClientOptions,
   type Middleware,
 } from '@anthropic-ai/sdk';
-import { fetch, type RequestInit } from 'undici';
-import { proxyDispatcher } from '../util/proxy-dispatcher.ts';
 
 const LONGEST_RETRY_WAIT_S = 30;
 
@@ -25,10 +23,4 @@ export function clientFallback(model: string): Middleware {
 
 export function createClient({ middleware = [], ...options }: ClientOptions): Anthropic {
   return new Anthropic({ logLevel: 'off', ...options, middleware: [...middleware, failOnLongWait] });
-}
-
-/** Node's own fetch ignores the proxy variables, and gives up after five minutes whatever the client's limits are. */
-export function patientFetch(): ClientOptions['fetch'] {
-  const dispatcher = proxyDispatcher(process.env, { headersTimeout: 0, bodyTimeout: 0 });
-  return (url, init) => fetch(url as string, { ...(init as RequestInit), dispatcher });
 }

@@ -2,10 +2,13 @@ import { APIConnectionError, APIError, CredentialsError } from '@anthropic-ai/sd
 import { z } from 'zod';
 import type { Config } from '../config/config.ts';
 import { messageOf } from '../domain/errors.ts';
+import { describeAccess } from '../domain/model-access.ts';
 import { redact } from '../domain/redact.ts';
 import { oneLine } from '../domain/text.ts';
 import { causeOf } from '../gateway/cause.ts';
-import { createClient, patientFetch } from './client.ts';
+import { wireOf } from '../gateway/providers/wire.ts';
+import { proxyDispatcher } from '../util/proxy-dispatcher.ts';
+import { clientFallback, createClient } from './client.ts';
 import type { ModelOptions } from './model.ts';
 
 const errorBodySchema = z.object({ error: z.object({ message: z.string() }) });
@@ -15,11 +18,19 @@ export async function connect(
   { secrets, variables }: Config,
   model: string,
 ): Promise<Pick<ModelOptions, 'client' | 'model' | 'serverFallback'>> {
-  const { apiKey, authToken } = secrets.model ?? {};
+  const access = secrets.model ?? {};
+  const dispatcher = proxyDispatcher(variables);
+  if (access.vertex ?? access.bedrock) {
+    const { providerFetch } = await import('../gateway/providers/provider-fetch.ts');
+    const fetch = providerFetch(access, dispatcher);
+    return { model, client: createClient({ apiKey: 'unused', fetch, middleware: [clientFallback(model)] }) };
+  }
+  const { apiKey, authToken } = access;
   const client = createClient({
-    ...(apiKey ? { apiKey } : { authToken }),
+    // They may come from a .env file, which the SDK does not read.
+    ...(apiKey ? { apiKey } : authToken ? { authToken } : { profile: variables.ANTHROPIC_PROFILE }),
     baseURL: variables.ANTHROPIC_BASE_URL,
-    fetch: patientFetch(),
+    fetch: wireOf(dispatcher),
   });
   return { client, model, serverFallback: true };
 }
@@ -37,7 +48,12 @@ export function explainFailure(error: unknown, { secrets }: Config): string {
   const detail = oneLine(redact(sentence, secrets), 400);
   if (status === 401 || error instanceof CredentialsError) {
     const cause = /^Could not resolve authentication/.test(detail) ? '' : `\n${detail}`;
-    return `No valid credentials. Set ANTHROPIC_API_KEY or run \`ant auth login\`, then start again.${cause}`;
+    const access = secrets.model ?? {};
+    const advice =
+      (access.vertex ?? access.bedrock)
+        ? `Check ${describeAccess(access).variables}`
+        : 'Set ANTHROPIC_API_KEY or run `ant auth login`';
+    return `No valid credentials. ${advice}, then start again.${cause}`;
   }
   if (status === 429) return `Rate limited. Wait a minute, and try again.\n${detail}`;
   if (error instanceof APIConnectionError)

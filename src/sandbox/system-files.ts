@@ -71,6 +71,7 @@ export function ensureSystemFiles(
     'entry.sh': ENTRY,
     'supervisor.cjs': readFileSync(packagePath('dist/supervisor.cjs'), 'utf8'),
     'copilot-adapter.cjs': readFileSync(packagePath('dist/copilot-adapter.cjs'), 'utf8'),
+    'native.cjs': readFileSync(packagePath('dist/native.cjs'), 'utf8'),
     'certificates.pem': `${[...new Set([...rootCertificates, ...extra])].join('\n')}\n`,
     passwd: `agent:x:${uid}:${gid}::${INSIDE.home}:/bin/sh\nnobody:x:65534:65534::/:/bin/false\n`,
     group: `agent:x:${gid}:\nnogroup:x:65534:\n`,

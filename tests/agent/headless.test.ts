@@ -165,7 +165,7 @@ test('a declined request goes to another model, as a request that the gateway ca
     model: 'claude-opus-4-8',
     fallback_credit_token: expect.anything(),
   });
-  expect(api.requests[2].messages[1].content.map(({ type }) => type)).toEqual(['fallback', 'tool_use']);
+  expect(api.requests[2].messages[1].content.map(({ type }) => type)).toEqual(['tool_use']);
 });
 
 test('a long wait is left to the worker', async () => {

@@ -118,7 +118,9 @@ describe.each(Object.keys(RUNNERS))('the %s runner', (runner) => {
         expect((await attempt()).result).toMatchObject({ risk_class: 'low', tasks: [{ id: 'mended' }] });
         expect(model.calls).toHaveLength(3);
         expect(textOf(model.calls[2])).toMatch(/cannot use that result.*nowhere/);
-        expect(toolsIn(model.calls[0])).toEqual(expect.arrayContaining(['bash', 'structuredoutput']));
+        expect(toolsIn(model.calls[0])).toEqual(
+          expect.arrayContaining([expect.stringMatching(/^(bash|run_command)$/), 'structuredoutput']),
+        );
         expect(toolsIn(model.calls[0]).filter((name) => /edit|write|create|task|web/.test(name))).toEqual([]);
       },
     );

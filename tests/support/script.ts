@@ -68,10 +68,13 @@ const SMOOTH: Script = {
 /** Each runner has its own name for the shell, and Copilot wants each command described. */
 function inOwnWords({ body }: ModelCall, reply: ModelReply): ModelReply {
   if (!('tool' in reply) || reply.tool !== 'Bash') return reply;
-  const shell = JSON.parse(body).tools?.find(({ name }) => name === 'bash');
+  const shell = JSON.parse(body).tools?.find(({ name }) => name === 'bash' || name === 'run_command');
   if (!shell) return reply;
   const described = shell.input_schema?.required?.includes('description');
-  return { tool: 'bash', input: { ...(described && { description: 'Run it' }), ...(reply.input as object) } };
+  return {
+    tool: shell.name,
+    input: { ...(described && { description: 'Run it' }), ...(reply.input as object) },
+  };
 }
 
 export async function startModel(script: Script = {}) {

@@ -2,7 +2,7 @@
 import { Shell } from '../tools/shell.ts';
 import { sixTools } from '../tools/toolbox.ts';
 import { Workspace } from '../tools/workspace.ts';
-import type { Job } from './protocol.ts';
+import type { Job } from './job.ts';
 import { serve } from './serve.ts';
 
 /** An agent runs whole test suites, and nobody is there to run them for it. */

@@ -2,15 +2,18 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import type { Readable } from 'node:stream';
+import { Agent as HttpAgent } from 'undici';
 import { messageOf } from '../../domain/errors.ts';
-import type { RunnerEvent, TurnEnd } from '../../runners/runner.ts';
+import { wireOf } from '../../gateway/providers/wire.ts';
+import type { OwnMessage } from '../../runners/own-protocol.ts';
+import { activityOf, RESULT_TOOL, type RunnerEvent, type TurnEnd } from '../../runners/runner.ts';
 import { Agent } from '../agent.ts';
-import { clientFallback, createClient, patientFetch } from '../client.ts';
+import { clientFallback, createClient } from '../client.ts';
 import type { AgentEvent } from '../events.ts';
 import { Model } from '../model.ts';
 import type { Tool } from '../tools/tool.ts';
+import type { Job } from './job.ts';
 import { openJournal } from './journal.ts';
-import { type Incoming, type Job, RESULT_TOOL } from './protocol.ts';
 
 type Report = (event: RunnerEvent) => void;
 
@@ -25,7 +28,7 @@ function modelFor(job: Job): Model {
     maxRetries: 3,
     timeout: REQUEST_LIMIT_MS,
     streamIdleTimeout: null,
-    fetch: patientFetch(),
+    fetch: wireOf(new HttpAgent(), REQUEST_LIMIT_MS),
     // The name by which the gateway, and proxies beyond it, tell conversations apart.
     defaultHeaders: { 'x-claude-code-session-id': job.sessionId },
     middleware: [clientFallback(job.model)],
@@ -60,8 +63,7 @@ function reporter(report: Report): (event: AgentEvent) => void {
     if (!('call' in event) || event.call.name === RESULT_TOOL) return;
     const { id, name, input } = event.call;
     if (event.type === 'outcome') return report({ type: 'outcome', id, content: event.outcome.content });
-    report({ type: 'activity', text: `${name}: ${event.action?.subject ?? 'refused'}` });
-    report({ type: 'call', id, content: JSON.stringify({ name, input }) });
+    activityOf(id, name, input as Record<string, unknown>).forEach(report);
   };
 }
 
@@ -81,7 +83,7 @@ export async function serve(job: Job, sixTools: Tool[], input: Readable, report:
   }
   if (job.schema) tools.push(resultTool(job.schema, (result) => (structured = result)));
   const agent = new Agent({ ...job, model: modelFor(job), tools, history, emit: reporter(report) });
-  const unread: Incoming[] = [];
+  const unread: OwnMessage[] = [];
 
   async function turn(): Promise<TurnEnd> {
     structured = undefined;
@@ -99,7 +101,7 @@ export async function serve(job: Job, sixTools: Tool[], input: Readable, report:
     return { kind: 'turn_limit', message: `It has made ${job.maxTurns} requests.` };
   }
 
-  const lines = createInterface({ input }).on('line', (line) => unread.push(JSON.parse(line) as Incoming));
+  const lines = createInterface({ input }).on('line', (line) => unread.push(JSON.parse(line) as OwnMessage));
   for await (const _ of lines) {
     if (unread.length === 0) continue;
     const end = await turn().catch((error: unknown): TurnEnd => ({
