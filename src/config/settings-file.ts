@@ -2,9 +2,9 @@ import { z } from 'zod';
 import { readSetting, SETTING_RULES, type SettingName } from './read-settings.ts';
 
 export { settingsFile } from './read-settings.ts';
-export const SETTING_NAMES = Object.keys(SETTING_RULES) as SettingName[];
+export const SETTING_NAMES = Object.keys(SETTING_RULES);
 
-const shape = SETTING_NAMES.map((name) => [
+const shape = (SETTING_NAMES as SettingName[]).map((name) => [
   name,
   z
     .unknown()
