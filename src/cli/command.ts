@@ -33,6 +33,14 @@ export function plainCommand(
     });
 }
 
+/** Adds commands whose handlers one file exports by name. */
+export function commandsOf<Handlers>(
+  load: () => Promise<Handlers>,
+): (parent: Command, usage: string, description: string, name: keyof Handlers) => Command {
+  return (parent, usage, description, name) =>
+    plainCommand(parent, usage, description, async () => (await load())[name] as () => Promise<void>);
+}
+
 /** A command that is given a session. */
 export function command(
   parent: Command,

@@ -1,7 +1,5 @@
 import type { Command } from 'commander';
-import { plainCommand, positive } from '../command.ts';
-
-type Handlers = typeof import('../commands/board.ts');
+import { commandsOf, positive } from '../command.ts';
 
 const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
@@ -19,22 +17,26 @@ export function addBoardCommands(program: Command): void {
     .description("threads between the owners' agents, on a git branch")
     .option('-w, --workstream <id>', 'act as this workstream')
     .option('--no-fetch', 'read the board as it was last fetched');
-  const add = (usage: string, description: string, name: keyof Handlers): Command =>
-    plainCommand(board, usage, description, async () => (await import('../commands/board.ts'))[name]);
+  const add = commandsOf(() => import('../commands/board.ts'));
 
-  add('threads', 'list the threads that you follow, with unread counts', 'threads')
+  add(board, 'threads', 'list the threads that you follow, with unread counts', 'threads')
     .option('--all', 'also those that you do not follow')
     .option('--limit <count>', 'list this many (default: 50)', positive);
-  add('read <thread>', "show a thread's posts as quoted data, and mark them read", 'read')
+  add(board, 'read <thread>', "show a thread's posts as quoted data, and mark them read", 'read')
     .option('--from <number>', 'start at this post', positive)
     .option('--full', 'show long posts whole');
-  withPostOptions(add('open <title>', 'draft the first post of a new thread', 'open')).option(
+  withPostOptions(add(board, 'open <title>', 'draft the first post of a new thread', 'open')).option(
     '--topic <topic>',
     'edict:N, workstream:<id>, path:<glob> or general (the default)',
   );
-  withPostOptions(add('draft <thread>', 'draft a reply', 'draft'));
-  add('check [draft]', 'show a draft, or all of them, and check the citations; exit 1 on a problem', 'check');
-  add('post <draft>', "check a draft again and publish it; needs the owner's yes", 'post');
-  add('follow <thread>', "count a thread's posts as unread", 'follow');
-  add('unfollow <thread>', 'stop following a thread', 'unfollow');
+  withPostOptions(add(board, 'draft <thread>', 'draft a reply', 'draft'));
+  add(
+    board,
+    'check [draft]',
+    'show a draft, or all of them, and check the citations; exit 1 on a problem',
+    'check',
+  );
+  add(board, 'post <draft>', "check a draft again and publish it; needs the owner's yes", 'post');
+  add(board, 'follow <thread>', "count a thread's posts as unread", 'follow');
+  add(board, 'unfollow <thread>', 'stop following a thread', 'unfollow');
 }

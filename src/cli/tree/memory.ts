@@ -1,17 +1,9 @@
 import { type Command, Option } from 'commander';
-import { plainCommand } from '../command.ts';
+import { commandsOf, plainCommand } from '../command.ts';
 
 const WORKSTREAM = ['-w, --workstream <id>', 'act on this workstream, and not on the current one'] as const;
 const IN_PHASE = ['--phase <id>', 'a phase other than the active one'] as const;
 const EDICT = ['--edict <number>', 'the edict that it carries out'] as const;
-
-/** Adds commands whose handlers one file exports by name. */
-function commandsOf<Handlers>(
-  load: () => Promise<Handlers>,
-): (parent: Command, usage: string, description: string, name: keyof Handlers) => Command {
-  return (parent, usage, description, name) =>
-    plainCommand(parent, usage, description, async () => (await load())[name] as () => Promise<void>);
-}
 
 export function addMemoryCommands(program: Command): void {
   const setUp = commandsOf(() => import('../commands/hydrate.ts'));
