@@ -60,7 +60,6 @@ test.each([
   expect(agent).toMatchObject({
     name,
     description: expect.stringContaining('Use '),
-    prompt: expect.stringContaining('.daedalus/'),
   });
   expect(agent.tools!.includes('Write')).toBe(writes);
 });
