@@ -84,6 +84,7 @@ export { listProjects, listProjectSessions, type ProjectSummary } from './client
 export { collectGarbage } from './client/maintenance.ts';
 export { getReview, type ReviewRequest, startReview } from './client/review.ts';
 export { type BatchPlan, type BatchRequest, planBatch } from './client/plan-batch.ts';
+export { getRunner, listRunners, type RunnerSummary } from './client/runners.ts';
 export { down, type ServiceInfo, up } from './client/service.ts';
 export { Session, type SessionOptions } from './client/session.ts';
 export { type Answered, answerItem, type InboxQuery, listInbox } from './client/inbox.ts';

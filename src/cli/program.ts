@@ -14,6 +14,7 @@ import { addMemoryCommands } from './tree/memory.ts';
 import { addPalaceCommands } from './tree/palace.ts';
 import { addChatCommands } from './tree/chat.ts';
 import { addReconstructCommands } from './tree/reconstruct.ts';
+import { addRunnerCommands } from './tree/runners.ts';
 import { addRunCommands } from './tree/runs.ts';
 import { addServiceCommands } from './tree/service.ts';
 import { addSkillCommands } from './tree/skills.ts';
@@ -41,6 +42,7 @@ export function buildProgram(): Command {
   addServiceCommands(program);
   addWorkbenchCommands(program);
   addAgentCommands(program);
+  addRunnerCommands(program);
   addSkillCommands(program);
   addRepoCommands(program);
   addMemoryCommands(program);

@@ -10,6 +10,7 @@ export type SandboxKind = (typeof SANDBOX_KINDS)[number];
 
 export const RUNNER_NAMES = ['claude', 'copilot', 'native'] as const;
 export type RunnerName = (typeof RUNNER_NAMES)[number];
+export const DEFAULT_RUNNER: RunnerName = 'claude';
 
 export const EFFORTS = ['low', 'medium', 'high', 'xhigh', 'max'] as const;
 export type Effort = (typeof EFFORTS)[number];

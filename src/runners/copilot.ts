@@ -1,10 +1,10 @@
 import { INSIDE, MODEL_PORT } from '../sandbox/layout.ts';
-import { COPILOT, COPILOT_FOLDER } from './copilot/program.ts';
+import { COPILOT_FOLDER, COPILOT_VERSION } from './copilot/program.ts';
 import { ownProtocol } from './own-protocol.ts';
 import type { Runner } from './runner.ts';
 
 export const copilotRunner: Runner = {
-  description: 'GitHub Copilot CLI',
+  description: `GitHub Copilot CLI ${COPILOT_VERSION}`,
   ...ownProtocol,
 
   fetched: {
@@ -12,29 +12,14 @@ export const copilotRunner: Runner = {
     install: async (installation) => (await import('./copilot/install.ts')).ensureCopilot(installation),
   },
 
-  command: ({ model, effort, tools, mcpServers, maxTurns, systemPromptFile, schema, sessionId, resume }) => ({
-    argv: [
-      INSIDE.node,
-      `${INSIDE.system}/copilot-adapter.cjs`,
-      JSON.stringify({
-        model,
-        effort,
-        tools,
-        mcpServers,
-        maxTurns,
-        systemPromptFile,
-        schema,
-        sessionId,
-        resume,
-      }),
-    ],
+  command: (launch) => ({
+    argv: [INSIDE.node, `${INSIDE.system}/copilot-adapter.cjs`, JSON.stringify(launch)],
     env: {
-      ...COPILOT.env,
       // It then needs no GitHub login, and calls nothing but this endpoint.
       COPILOT_OFFLINE: 'true',
       COPILOT_PROVIDER_TYPE: 'anthropic',
       COPILOT_PROVIDER_BASE_URL: `http://127.0.0.1:${MODEL_PORT}`,
-      COPILOT_MODEL: model,
+      COPILOT_MODEL: launch.model,
       // An agent file could otherwise have it trust the repo's hooks.
       COPILOT_ALLOW_ALL: 'false',
     },

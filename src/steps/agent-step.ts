@@ -251,8 +251,9 @@ export class AgentStep {
     const rule = resultRule(request.assignment, site.context.input.intent);
     const schema = rule.schema && z.toJSONSchema(rule.schema, { target: 'draft-7' });
     const runner = runnerNamed(definition.runner);
+    const { model, effort, tools, maxTurns } = definition;
     const { argv, env } = runner.command({
-      ...definition,
+      ...{ model, effort, tools, maxTurns },
       mcpServers: definition.mcpServerNames.length > 0 ? this.mcp.inside : undefined,
       provider: this.provider,
       schema,

@@ -4,7 +4,7 @@ import { readTextFile } from '../config/text-file.ts';
 import { type AgentLayer, parseAgentFile } from '../domain/agent-file.ts';
 import { InputError } from '../domain/errors.ts';
 import { mayWrite, MEMORY_ROLES, ROLES } from '../domain/roles.ts';
-import type { Effort, RunnerName, RunSettings } from '../domain/run-input.ts';
+import { DEFAULT_RUNNER, type Effort, type RunnerName, type RunSettings } from '../domain/run-input.ts';
 import { packagePath } from '../package-root.ts';
 import type { RepoFiles } from '../proof/toolchain.ts';
 
@@ -82,7 +82,7 @@ export class AgentFiles {
     const role = ROLES.find((each) => each === name);
     const granted = role ? mayWrite(role) : files[0]!.origin !== 'repo' && layers[0]!.write === true;
     return {
-      runner: override?.runner ?? own.runner ?? settings.runner ?? 'claude',
+      runner: override?.runner ?? own.runner ?? settings.runner ?? DEFAULT_RUNNER,
       model: override?.model ?? own.model ?? settings.model ?? merged.model,
       effort: override?.effort ?? merged.effort,
       tools: merged.tools,

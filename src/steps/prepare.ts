@@ -1,6 +1,6 @@
 import { InputError } from '../domain/errors.ts';
 import { PIPELINE_ROLES } from '../domain/roles.ts';
-import type { RunInput } from '../domain/run-input.ts';
+import { DEFAULT_RUNNER, type RunInput } from '../domain/run-input.ts';
 import { accessFor, whyNoAccess } from '../domain/model-access.ts';
 import { openForge } from '../forges/open-forge.ts';
 import { destinationOf } from '../gateway/destinations.ts';
@@ -135,7 +135,7 @@ export async function prepareSite(host: Host, input: RunInput, signal: AbortSign
   if (host.sites.contextOf(input.id)) return host.sites.open(input.id);
   const { repo, settings, id } = input;
   const secrets = host.secrets(id);
-  for (const { runner = 'claude' } of [settings, ...Object.values(settings.agents)])
+  for (const { runner = settings.runner ?? DEFAULT_RUNNER } of [settings, ...Object.values(settings.agents)])
     if (!accessFor(secrets.model, runner)) throw new InputError(whyNoAccess(secrets.model, runner));
   const mirror = host.mirrors.of(repo.url);
   const [forge] = await Promise.all([

@@ -148,6 +148,14 @@ describe.each(Object.keys(RUNNERS))('the %s runner', (runner) => {
       expect(textOf(model.calls[4])).toContain('One more thing.');
     });
 
+    once('it offers the MCP servers that its agent file names', async () => {
+      const define = ({ body }) => ({ tool: JSON.parse(body).tools.find(({ name }) => name.endsWith('define'))?.name, input: {} });
+      const { model, attempt } = await step('implementer', [define, say('Done.')], { mcp_servers: ['glossary'] });
+      await attempt();
+
+      expect(lastOutput(model.calls[1])).toContain('Twice as much.');
+    });
+
     once('it stops at its limit on turns', async () => {
       const { model, attempt } = await step('implementer', [bash('date +%N')], { max_turns: 2 });
 

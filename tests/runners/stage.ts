@@ -15,14 +15,26 @@ import { cleanEnv, git, writeFiles } from '../support/machine.ts';
 import { startModel } from '../support/script.ts';
 
 const ASSIGNMENTS = { implementer: 'implement', planner: 'plan' };
+/** The user's own MCP server, with one tool. */
+const GLOSSARY = `require('readline').createInterface(process.stdin).on('line', (line) => {
+  const { id, method, params } = JSON.parse(line);
+  const result = {
+    initialize: { protocolVersion: params?.protocolVersion, capabilities: { tools: {} }, serverInfo: { name: 'glossary', version: '1' } },
+    'tools/list': { tools: [{ name: 'define', description: 'Defines a word.', inputSchema: { type: 'object', properties: {} } }] },
+    'tools/call': { content: [{ type: 'text', text: 'Twice as much.' }] },
+  }[method];
+  const answer = result ? { result } : { error: { code: -32601, message: 'No such method.' } };
+  if (id !== undefined) console.log(JSON.stringify({ jsonrpc: '2.0', id, ...answer }));
+});`;
 
 /** Real agent steps in real sandboxes, on one repo, with no Temporal around them. */
-export function useStage(runner: string, sandbox: string, files: Record<string, string>) {
+export function useStage(runner: string, sandbox: string, files: Record<string, string>, variables = {}) {
   const home = realpathSync(mkdtempSync(join(tmpdir(), 'runner home ')));
   const env = {
     ...cleanEnv(home),
     ...{ DAEDALUS_DATA_DIR: join(home, 'data'), DAEDALUS_CONFIG_DIR: join(home, 'config') },
     ...{ DAEDALUS_SANDBOX: sandbox, DAEDALUS_RUNNER: runner, ANTHROPIC_API_KEY: 'not-yet-used' },
+    ...variables,
   };
   const load = () => loadConfigOf(home, { env });
   const models = [];
@@ -35,6 +47,8 @@ export function useStage(runner: string, sandbox: string, files: Record<string, 
     git(repo, 'add', '-A');
     git(repo, 'commit', '-qm', 'Start');
     writeFiles(home, { 'config/repos.yaml': stringify({ repo: { path: repo, setup: '' } }) });
+    const mcpServers = { glossary: { command: 'node', args: ['-e', GLOSSARY] } };
+    writeFiles(home, { 'config/mcp.json': JSON.stringify({ mcpServers }) });
     ensureDataDir(load());
     ({ host } = assembleHost(load(), load, pino({ level: 'silent' })));
     // Sandboxes for later steps would only slow these tests.

@@ -77,7 +77,7 @@ function sessionConfig(launch: Launch, turns: Turns, sdk: CopilotSdk): object {
 async function main(launch: Launch): Promise<void> {
   const sdk = (await import(COPILOT.sdk)) as CopilotSdk;
   const client = new sdk.CopilotClient({
-    connection: sdk.RuntimeConnection.forStdio({ path: COPILOT.program }),
+    connection: sdk.RuntimeConnection.forStdio({ path: COPILOT.headless }),
     workingDirectory: INSIDE.session,
     baseDirectory: INSIDE.session,
     useLoggedInUser: false,

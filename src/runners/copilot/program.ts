@@ -11,6 +11,8 @@ const root = `${INSIDE.programs}/${COPILOT_FOLDER}`;
 /** How any sandbox runs Copilot CLI, once `ensureCopilot` has returned. */
 export const COPILOT = {
   program: `${root}/copilot`,
+  /** The program's engine with no terminal around it, which starts in a fraction of the time. */
+  headless: `${root}/${UNPACKED}/prebuilds/linux-${process.arch}/copilot-runtime`,
   /** GitHub's client for the program's JSON-RPC mode, which ships inside it. */
   sdk: `${root}/${UNPACKED}/copilot-sdk/index.js`,
   /** Without this, it unpacks 235 MB into each new home. */
