@@ -36,6 +36,8 @@ const CACHE_WRITE = { fiveMinutes: 1.25, oneHour: 2 };
 /** Fast mode costs up to this many times the list price. */
 const FAST_MODE = 6;
 const REGIONAL = 1.1;
+/** With a longer prompt, the whole request costs more. */
+const LONG_PROMPT = { model: 'haiku-5-5', tokens: 100_000, factor: 5 };
 
 /** What providers and proxies put around a name, as in `us.anthropic.claude-haiku-4-5-20251001-v1:0`. */
 const DECORATION = /^(.*[./])?claude-|[-@]\d{8}|-v\d+(:\d+)?$|\[1m\]$/g;
@@ -49,7 +51,9 @@ export function costOf(model: string, usage: Usage): number {
     (usage.input_tokens ?? 0) + shortWrites * CACHE_WRITE.fiveMinutes + longWrites * CACHE_WRITE.oneHour;
   const total =
     inputs * input + (usage.output_tokens ?? 0) * output + (usage.cache_read_input_tokens ?? 0) * cacheRead;
-  return (total * (usage.speed === 'fast' ? FAST_MODE : 1) * (usage.regional ? REGIONAL : 1)) / 1e6;
+  const prompt = (usage.input_tokens ?? 0) + shortWrites + longWrites + (usage.cache_read_input_tokens ?? 0);
+  const length = name === LONG_PROMPT.model && prompt > LONG_PROMPT.tokens ? LONG_PROMPT.factor : 1;
+  return (total * length * (usage.speed === 'fast' ? FAST_MODE : 1) * (usage.regional ? REGIONAL : 1)) / 1e6;
 }
 
 const CHARACTERS_PER_TOKEN = 4;

@@ -149,8 +149,13 @@ describe.each(Object.keys(RUNNERS))('the %s runner', (runner) => {
     });
 
     once('it offers the MCP servers that its agent file names', async () => {
-      const define = ({ body }) => ({ tool: JSON.parse(body).tools.find(({ name }) => name.endsWith('define'))?.name, input: {} });
-      const { model, attempt } = await step('implementer', [define, say('Done.')], { mcp_servers: ['glossary'] });
+      const define = ({ body }) => ({
+        tool: JSON.parse(body).tools.find(({ name }) => name.endsWith('define'))?.name,
+        input: {},
+      });
+      const { model, attempt } = await step('implementer', [define, say('Done.')], {
+        mcp_servers: ['glossary'],
+      });
       await attempt();
 
       expect(lastOutput(model.calls[1])).toContain('Twice as much.');

@@ -35,8 +35,14 @@ test('cheap workers on Copilot and a strong judge on Claude Code deliver through
     expect(cast('reviewer')).toEqual(['eu.anthropic.claude-opus-5-6', true]);
     expect(clouds.requests).toHaveLength(model.calls.length);
     expect(lastOutput(model.of('implementer')[1])).toMatch(/^HOME=/m);
-    const holders = await execa('grep', ['-rlF', AWS.AWS_SECRET_ACCESS_KEY, world.dataDir, '--exclude-dir=secrets'], { reject: false });
-    expect(holders.stdout + model.calls.map(({ body }) => body).join()).not.toMatch(/^\/|dummy\/aws|dummy-aws/);
+    const holders = await execa(
+      'grep',
+      ['-rlF', AWS.AWS_SECRET_ACCESS_KEY, world.dataDir, '--exclude-dir=secrets'],
+      { reject: false },
+    );
+    expect(holders.stdout + model.calls.map(({ body }) => body).join()).not.toMatch(
+      /^\/|dummy\/aws|dummy-aws/,
+    );
 
     expect((await cli(['runners', 'show', 'claude', '--repo', repo.name], env)).json).toMatchObject({
       default: false,
@@ -62,16 +68,22 @@ test('the same worker then delivers through Vertex AI, once a refused login is m
     '.config/gcloud/application_default_credentials.json': JSON.stringify(login),
     identity: 'expired',
   });
-  const check = async () => (await cli(['check'], clouds.vertexEnv)).json.checks.find(({ name }) => name === 'model');
+  const check = async () =>
+    (await cli(['check'], clouds.vertexEnv)).json.checks.find(({ name }) => name === 'model');
   try {
     const id = await start([], clouds.vertexEnv);
     expect((await world.settled(id)).blocked_reason).toMatch(/login failed[^]*gcloud login/);
     writeFiles(world.home, { identity: SUBJECT_TOKEN });
-    expect(await check()).toMatchObject({ state: 'ok', detail: 'Vertex AI (acme, global) accepts the Google login' });
+    expect(await check()).toMatchObject({
+      state: 'ok',
+      detail: 'Vertex AI (acme, global) accepts the Google login',
+    });
     await cli(['resume', id], clouds.vertexEnv);
 
     expect((await world.settled(id)).phase).toBe('done');
-    expect(clouds.requests.filter(({ path }) => path.endsWith(':streamRawPredict'))).toHaveLength(model.calls.length);
+    expect(clouds.requests.filter(({ path }) => path.endsWith(':streamRawPredict'))).toHaveLength(
+      model.calls.length,
+    );
   } finally {
     clouds.close();
   }
@@ -79,12 +91,17 @@ test('the same worker then delivers through Vertex AI, once a refused login is m
 
 test('a subscription token alone starts no run on another runner', async () => {
   const { repo, model } = await world.scenario({}, LIBRARY, CHEAP_WORKERS);
-  const env = { ANTHROPIC_BASE_URL: model.env.ANTHROPIC_BASE_URL, CLAUDE_CODE_OAUTH_TOKEN: 'dummy-subscription' };
+  const env = {
+    ANTHROPIC_BASE_URL: model.env.ANTHROPIC_BASE_URL,
+    CLAUDE_CODE_OAUTH_TOKEN: 'dummy-subscription',
+  };
 
   const { json, stderr } = await world.cli(['run', 'Add double', '--repo', repo.name], env);
   expect(stderr + JSON.stringify(json)).toContain('serves only the claude runner');
   expect(model.calls).toEqual([]);
-  expect((await world.spawn(['runners'], env)).stdout).toMatch(/^claude .* ready +all\ncopilot .* no credentials/m);
+  expect((await world.spawn(['runners'], env)).stdout).toMatch(
+    /^claude .* ready +all\ncopilot .* no credentials/m,
+  );
 });
 
 describe('with a subscription token', () => {

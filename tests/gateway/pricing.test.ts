@@ -26,6 +26,14 @@ test.each([
   expect(costOf(model, { input_tokens: M })).toBe(usd),
 );
 
+test.each([
+  [{ input_tokens: 100_000 }, 0.0105],
+  [{ input_tokens: 100_001 }, 0.0525005],
+  [{ input_tokens: 1000, cache_read_input_tokens: 100_000 }, 0.008],
+])('Haiku 5.5 costs five times as much past 100,000 tokens: %j', (usage, usd) =>
+  expect(costOf('claude-haiku-5-5', { ...usage, output_tokens: 1000 })).toBeCloseTo(usd, 9),
+);
+
 test('an estimate is never free or negative', () => {
   expect(estimateUsage(401, -5)).toEqual({ input_tokens: 101, output_tokens: 1 });
   expect(estimateUsage(4, 128_000).output_tokens).toBe(4000);

@@ -2,7 +2,7 @@ import type { OwnMessage } from '../own-protocol.ts';
 import { activityOf, failedServers, RESULT_TOOL, type RunnerEvent, type TurnEnd } from '../runner.ts';
 import type { CopilotSession, SessionEvent, ToolRequest } from './sdk.ts';
 
-/** Longer waits are Temporal's, where they hold no sandbox and survive a restart. */
+/** Requests in a row. After that, the step's own retries take over. */
 const MAX_FAILURES = 4;
 
 /** Gives a Copilot session what a runner needs: input at a safe moment, a typed result and a limit on turns. */
@@ -36,7 +36,9 @@ export class Turns {
 
   /** Copilot waits for this before it asks the model again. */
   async afterTool(): Promise<void> {
-    if (--this.runningTools === 0 && this.structured === undefined) await this.deliver();
+    if (--this.runningTools > 0 || this.structured !== undefined) return;
+    await this.enforceLimit();
+    await this.deliver();
   }
 
   takeResult(structured: unknown): void {
@@ -59,20 +61,25 @@ export class Turns {
       case 'model.call_failure': {
         const message = `The model request failed (${event.data.statusCode ?? 'no reply'}).`;
         this.emit({ type: 'activity', text: message });
-        return ++this.failures >= MAX_FAILURES ? this.stop({ kind: 'model_error', message }) : undefined;
+        if (++this.failures >= MAX_FAILURES) void this.stop({ kind: 'model_error', message });
+        return;
       }
       case 'session.mcp_servers_loaded':
         return failedServers(event.data.servers).forEach((fault) => this.emit(fault));
       case 'session.error':
-        return this.stop({ kind: 'model_error', message: event.data.message });
+        return void this.stop({ kind: 'model_error', message: event.data.message });
+      // A call of an unknown tool passes no hook.
       case 'assistant.turn_end':
-        if (this.wantsMore && this.structured === undefined && this.replies >= this.maxTurns)
-          this.stop({ kind: 'turn_limit', message: `It made ${this.replies} requests.` });
-        return;
+        return void this.enforceLimit();
       // `session.idle` would also wait for a server that the agent left running.
       case 'assistant.idle':
         return this.answer();
     }
+  }
+
+  private async enforceLimit(): Promise<void> {
+    if (this.wantsMore && this.structured === undefined && this.replies >= this.maxTurns)
+      await this.stop({ kind: 'turn_limit', message: `It made ${this.replies} requests.` });
   }
 
   private async deliver(): Promise<void> {
@@ -106,9 +113,10 @@ export class Turns {
     void this.deliver();
   }
 
-  private stop(end: TurnEnd): void {
+  private async stop(end: TurnEnd): Promise<void> {
+    if (this.over) return;
     this.over = true;
     this.emit({ type: 'turn_end', end });
-    void this.session?.abort();
+    await this.session?.abort();
   }
 }
