@@ -9,7 +9,7 @@ import { mergeSettings, settingsFromVariables, toRunSettings } from '../config/r
 import { InputError } from '../domain/errors.ts';
 import { accessFor } from '../domain/model-access.ts';
 import { RUNNER_NAMES } from '../domain/run-input.ts';
-import { runnerNamed } from '../runners/runners.ts';
+import { RUNNERS } from '../runners/runners.ts';
 import { Volumes } from '../sandbox/volumes.ts';
 import { findPersona, type Persona } from '../steps/personas.ts';
 import type { SessionPlan } from '../workbench/plan.ts';
@@ -125,7 +125,7 @@ export async function planSession(
     );
   const backend = await backendsOf(session).choose(needsDocker ? 'docker' : settings.sandbox, report);
   const environment = await backend.ensureEnvironment(choice, report);
-  await runnerNamed(runner).fetched?.install({
+  await RUNNERS[runner].fetched?.install({
     config,
     volumes: new Volumes(config.dataDir),
     backend,

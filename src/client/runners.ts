@@ -5,7 +5,7 @@ import { InputError } from '../domain/errors.ts';
 import { accessFor, describeAccess, whyNoAccess } from '../domain/model-access.ts';
 import { ROLES } from '../domain/roles.ts';
 import { DEFAULT_RUNNER, RUNNER_NAMES, type RunnerName } from '../domain/run-input.ts';
-import { runnerNamed } from '../runners/runners.ts';
+import { RUNNERS } from '../runners/runners.ts';
 import { programsVolume } from '../sandbox/system-files.ts';
 import { Volumes } from '../sandbox/volumes.ts';
 import { AgentFiles } from '../steps/definition.ts';
@@ -40,7 +40,7 @@ export async function listRunners({ config }: Session, repo?: string): Promise<R
   const volumes = new Volumes(config.dataDir);
 
   return RUNNER_NAMES.map((name) => {
-    const { description, fetched } = runnerNamed(name);
+    const { description, fetched } = RUNNERS[name];
     const access = accessFor(config.secrets.model, name);
     const via = access && describeAccess(access);
     return {

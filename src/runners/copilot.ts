@@ -1,6 +1,6 @@
-import { INSIDE, MODEL_PORT } from '../sandbox/layout.ts';
+import { MODEL_PORT } from '../sandbox/layout.ts';
 import { COPILOT_FOLDER, COPILOT_VERSION } from './copilot/program.ts';
-import { ownProtocol } from './own-protocol.ts';
+import { ownCommand, ownProtocol } from './own-protocol.ts';
 import type { Runner } from './runner.ts';
 
 export const copilotRunner: Runner = {
@@ -13,7 +13,7 @@ export const copilotRunner: Runner = {
   },
 
   command: (launch) => ({
-    argv: [INSIDE.node, `${INSIDE.system}/copilot-adapter.cjs`, JSON.stringify(launch)],
+    argv: ownCommand('copilot-adapter.cjs', launch),
     env: {
       // It then needs no GitHub login, and calls nothing but this endpoint.
       COPILOT_OFFLINE: 'true',

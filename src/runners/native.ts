@@ -1,7 +1,7 @@
 import type { Job } from '../agent/headless/job.ts';
 import { INSIDE, MODEL_PORT } from '../sandbox/layout.ts';
 import { render } from '../steps/templates.ts';
-import { ownProtocol } from './own-protocol.ts';
+import { ownCommand, ownProtocol } from './own-protocol.ts';
 import type { Runner } from './runner.ts';
 
 /** Agent files name Claude Code's tools. They may name the native ones too. */
@@ -13,11 +13,6 @@ const TOOL_NAMES = new Map([
   ['Edit', 'edit_file'],
   ['Bash', 'run_command'],
 ]);
-
-/** The project's settings for Node could break the agent or slow its start, so they go only to its commands. */
-const START = `set -- "$1" "$NODE_OPTIONS" "$NODE_EXTRA_CA_CERTS"
-unset NODE_OPTIONS NODE_EXTRA_CA_CERTS
-exec ${INSIDE.node} ${INSIDE.system}/native.cjs "$@"`;
 
 export const nativeRunner: Runner = {
   description: 'Daedalus’s own agent, on the Anthropic SDK',
@@ -31,6 +26,6 @@ export const nativeRunner: Runner = {
       sessionFolder: INSIDE.session,
       compactPrompt: render('native/compact'),
     };
-    return { argv: ['sh', '-c', START, 'sh', JSON.stringify(job)], env: {} };
+    return { argv: ownCommand('native.cjs', job), env: {} };
   },
 };

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { INSIDE } from '../sandbox/layout.ts';
 import type { Runner, RunnerEvent } from './runner.ts';
 
 /** One line of stdin. */
@@ -31,3 +32,13 @@ export const ownProtocol: Pick<Runner, 'encode' | 'decode'> = {
     }
   },
 };
+
+/** The project's settings for Node could break the program or slow its start, so it gets them as arguments. */
+const START = `set -- "$@" "$NODE_OPTIONS" "$NODE_EXTRA_CA_CERTS"
+unset NODE_OPTIONS NODE_EXTRA_CA_CERTS
+exec ${INSIDE.node} "$@"`;
+
+/** Runs a bundle of the system folder. Its arguments are the job, and the two settings for its commands. */
+export function ownCommand(bundle: string, job: object): string[] {
+  return ['sh', '-c', START, 'sh', `${INSIDE.system}/${bundle}`, JSON.stringify(job)];
+}

@@ -11,7 +11,7 @@ import { oneLine } from '../domain/text.ts';
 import { LONGEST_HOLD_MS, ModelGateway } from '../gateway/model-gateway.ts';
 import { McpRelay } from '../mcp/relay.ts';
 import { type UnattendedMcp, unattendedMcp } from '../mcp/unattended.ts';
-import { runnerNamed } from '../runners/runners.ts';
+import { RUNNERS } from '../runners/runners.ts';
 import { type Channel, ChannelLostError, type Forwards } from '../sandbox/channel.ts';
 import { INSIDE, MCP_PORT, MODEL_PORT } from '../sandbox/layout.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
@@ -88,7 +88,7 @@ export class AgentStep {
     host.admission.hold(run, budgetUsd);
     const [dependencies] = await Promise.all([
       definition.writable ? host.dependencies.ensure(site, attempt.signal) : undefined,
-      runnerNamed(definition.runner).fetched?.install({
+      RUNNERS[definition.runner].fetched?.install({
         ...{ config: host.config, volumes: host.volumes, backend: site.backend },
         report: (text) => site.emit({ type: 'note', text }),
       }),
@@ -250,7 +250,7 @@ export class AgentStep {
     const { launch, resume, sessionId, steeringInOpening } = progress;
     const rule = resultRule(request.assignment, site.context.input.intent);
     const schema = rule.schema && z.toJSONSchema(rule.schema, { target: 'draft-7' });
-    const runner = runnerNamed(definition.runner);
+    const runner = RUNNERS[definition.runner];
     const { model, effort, tools, maxTurns } = definition;
     const { argv, env } = runner.command({
       ...{ model, effort, tools, maxTurns },

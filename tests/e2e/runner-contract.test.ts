@@ -53,7 +53,14 @@ describe.each(Object.keys(RUNNERS))('the %s runner', (runner) => {
           bash('echo "$PATH"; node -p 40+2; env; du -sm ~ /daedalus/session'),
           say('Made it.'),
         ],
-        { model: 'claude-haiku-5-5', env: { GREETING: 'hello', PATH_PREFIX: '/opt/toolchain' } },
+        {
+          model: 'claude-haiku-5-5',
+          env: {
+            GREETING: 'hello',
+            NODE_OPTIONS: '--require /workspace/lib.js',
+            PATH_PREFIX: '/opt/toolchain',
+          },
+        },
       );
       const working = attempt();
       await Promise.race([
@@ -76,6 +83,7 @@ describe.each(Object.keys(RUNNERS))('the %s runner', (runner) => {
       expect(textOf(third).split(advice)).toHaveLength(2);
       expect(lastOutput(third)).toMatch(/\/opt\/toolchain:.*\n42$/m);
       expect(lastOutput(third)).toMatch(/^\d\t\/home\/agent\n\d\t\/daedalus\/session$/m);
+      expect(lastOutput(third)).toContain('NODE_OPTIONS=--require /workspace/lib.js');
       expect(lastOutput(third)).not.toContain(MODEL_KEY);
     });
 

@@ -74,13 +74,14 @@ function sessionConfig(launch: Launch, turns: Turns, sdk: CopilotSdk): object {
   };
 }
 
-async function main(launch: Launch): Promise<void> {
+async function main(launch: Launch, env: NodeJS.ProcessEnv): Promise<void> {
   const sdk = (await import(COPILOT.sdk)) as CopilotSdk;
   const client = new sdk.CopilotClient({
     connection: sdk.RuntimeConnection.forStdio({ path: COPILOT.headless }),
     workingDirectory: INSIDE.session,
     baseDirectory: INSIDE.session,
     useLoggedInUser: false,
+    env,
   });
   // A clean stop saves the end of the conversation.
   process.on('SIGTERM', () => void client.stop().finally(() => process.exit(143)));
@@ -104,5 +105,6 @@ async function main(launch: Launch): Promise<void> {
   process.stdin.pipe(split(JSON.parse)).on('data', (message: OwnMessage) => turns.receive(message));
 }
 
+const [job = '', NODE_OPTIONS, NODE_EXTRA_CA_CERTS] = process.argv.slice(2);
 // An error ends the process, and the worker reports what it printed.
-void main(JSON.parse(process.argv[2]!) as Launch);
+void main(JSON.parse(job) as Launch, { ...process.env, NODE_OPTIONS, NODE_EXTRA_CA_CERTS });
