@@ -1,8 +1,7 @@
-import { posix } from 'node:path';
+import { dirname, join } from 'node:path/posix';
 import { languageOf } from './languages.ts';
 import type { Survey } from './survey.ts';
 
-const { dirname, join } = posix;
 const FOLDER_MODULE = /(^|\/)(index|__init__|mod|lib|main)$/;
 
 /** Languages that import each other's files are one family. */
