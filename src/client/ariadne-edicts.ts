@@ -4,9 +4,9 @@ import type { RunOptions } from '../domain/run-input.ts';
 import { newRunId } from '../domain/start-options.ts';
 import type { RunStatus } from '../domain/status.ts';
 import { remoteKey } from '../forges/remote-url.ts';
-import { findEdict } from '../memory/edicts/book.ts';
+import { findEdict, obstacleTo } from '../memory/edicts/book.ts';
 import type { Edict } from '../memory/edicts/edict.ts';
-import { intentOf, obstacleToRun } from '../steps/edicts.ts';
+import { intentOf } from '../steps/edicts.ts';
 import { nameEdict } from '../steps/name-ticket.ts';
 import { executionOf } from '../temporal/read-status.ts';
 import { type WaitingItem, waitingIn } from './ariadne.ts';
@@ -67,7 +67,7 @@ async function latestRun(session: Session, workflowId: string): Promise<RunStatu
 
 function reasonToHold({ book }: Edicts, edict: Edict): string | undefined {
   try {
-    return obstacleToRun(book, findEdict(book, edict.number))?.message;
+    return obstacleTo(book, findEdict(book, edict.number))?.message;
   } catch (error) {
     if (error instanceof InputError) return error.message;
     throw error;

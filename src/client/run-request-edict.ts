@@ -8,9 +8,9 @@ import { openForge } from '../forges/open-forge.ts';
 import { remoteKey } from '../forges/remote-url.ts';
 import { Mirror } from '../git/mirror.ts';
 import { Remote } from '../git/remote.ts';
-import { type EdictBook, findEdict } from '../memory/edicts/book.ts';
+import { type EdictBook, findEdict, obstacleTo } from '../memory/edicts/book.ts';
 import { edictNumber } from '../memory/edicts/edict.ts';
-import { bookAt, intentOf, obstacleToRun } from '../steps/edicts.ts';
+import { bookAt, intentOf } from '../steps/edicts.ts';
 import { exclusively } from '../util/background.ts';
 import { digest } from '../util/digest.ts';
 import type { Target } from './run-target.ts';
@@ -54,7 +54,7 @@ export function chooseEdict(
   if (number === undefined) throw new InputError('Name the edict by its number, such as --edict 7.');
   try {
     const edict = findEdict(book, number);
-    const obstacle = obstacleToRun(book, edict);
+    const obstacle = obstacleTo(book, edict);
     if (obstacle && obstacle.kind !== 'dissent') throw new InputError(obstacle.message);
     return { number, intent: intentOf(edict) };
   } catch (error) {

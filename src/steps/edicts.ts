@@ -12,7 +12,6 @@ import {
   type EdictBook,
   findEdict,
   MAX_EDICT_BYTES,
-  type Obstacle,
   obstacleTo,
 } from '../memory/edicts/book.ts';
 import { type Edict, edictId, isEdictPath, parseEdict } from '../memory/edicts/edict.ts';
@@ -52,20 +51,6 @@ export async function bookAt(mirror: Mirror, commit: string, clones: string[] = 
   return { ...book, dissents: [...book.dissents, ...filed] };
 }
 
-/** As `obstacleTo`, and an edict also waits until those that it depends on are done. */
-export function obstacleToRun(book: EdictBook, edict: Edict): Obstacle | undefined {
-  const obstacle = obstacleTo(book, edict);
-  if (obstacle && obstacle.kind !== 'dissent') return obstacle;
-  const isDone = (wanted: number): boolean => {
-    const found = book.edicts.filter(({ number }) => number === wanted);
-    return found.length > 0 && found.every(({ status }) => status === 'done');
-  };
-  const unmet = edict.depends_on.filter((number) => !isDone(number)).map(edictId);
-  if (unmet.length === 0) return obstacle;
-  const message = `Edict ${edictId(edict.number)} depends on ${unmet.join(' and ')}, which must be done first.`;
-  return { kind: 'status', message };
-}
-
 export function intentOf(edict: Edict): Intent {
   const { number, title, acceptance_criteria } = edict;
   const listed = criteriaIn(`## Acceptance criteria\n\n${acceptance_criteria}`);
@@ -91,7 +76,7 @@ export async function checkEdict(site: Site, known: Intent, signal: AbortSignal)
     if (error instanceof InputError) return { hold: messageOf(error) };
     throw error;
   }
-  const obstacle = obstacleToRun(book, edict);
+  const obstacle = obstacleTo(book, edict);
   if (obstacle) {
     const advice = `Edicts, and dissents that are committed, count as they stand on ${base.branch}. Resume when that is settled.`;
     return { hold: `${obstacle.message} ${advice}` };

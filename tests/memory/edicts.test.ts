@@ -14,7 +14,6 @@ afterAll(() => owners.remove());
 const PATH = 'docs/edicts/0007-tokens.md';
 const EDICT = `# Edict 0007: Tokens
 Status: accepted
-Depends on: 0003 (since 2026), 5
 
 ## Intent
 Replace sessions.
@@ -52,7 +51,9 @@ test.each([
   ],
   ['with front matter', `---\nstatus: "accepted"\n---\n${EDICT.replace('Status: accepted\n', '')}`],
 ])('an edict is read %s', (_, text) => {
-  expect(parseEdict(text, PATH)).toMatchObject({
+  expect(
+    parseEdict(text.replace('## Intent', 'Depends on: 0003 (since 2026), 5\n## Intent'), PATH),
+  ).toMatchObject({
     number: 7,
     title: 'Tokens',
     status: 'accepted',
@@ -87,6 +88,18 @@ test('only a complete, accepted edict without an open dissent may be built', () 
   expect(
     obstacle(/```markdown\n([^]*?)```/.exec(edictsReadme())![1]!.replace('proposed', 'accepted')),
   ).toBeUndefined();
+});
+
+test('an edict waits until those that it depends on are done', () => {
+  const obstacleWith = (status: string) => {
+    const book = bookOf([
+      { path: 'docs/edicts/0003-store.md', text: `Status: ${status}` },
+      { path: PATH, text: EDICT.replace('## Intent', 'Depends on: 0003\n## Intent') },
+    ]);
+    return obstacleTo(book, book.edicts[1]!)?.message;
+  };
+  expect(obstacleWith('accepted')).toContain('depends on 0003');
+  expect(obstacleWith('done')).toBeUndefined();
 });
 
 test('no text of a dissent can resolve it, or swallow the next section', () => {

@@ -50,13 +50,18 @@ export function openDissents({ dissents }: EdictBook, number: number): Dissent[]
   return dissents.filter(({ edict, status }) => edict === number && status === 'open');
 }
 
+function isDone({ edicts }: EdictBook, wanted: number): boolean {
+  const found = edicts.filter(({ number }) => number === wanted);
+  return found.length > 0 && found.every(({ status }) => status === 'done');
+}
+
 export interface Obstacle {
   /** A dissent pauses the work. The others refuse it. */
   kind: 'status' | 'incomplete' | 'dissent';
   message: string;
 }
 
-/** Why an edict may not be built now. Undefined if it may: it is accepted, can be judged, and has no open dissent. */
+/** Why an edict may not be built now. Undefined if it may. */
 export function obstacleTo(book: EdictBook, edict: Edict): Obstacle | undefined {
   const name = `Edict ${edictId(edict.number)}`;
   if (edict.status === 'done') {
@@ -80,6 +85,13 @@ export function obstacleTo(book: EdictBook, edict: Edict): Obstacle | undefined 
     return {
       kind: 'incomplete',
       message: `${name} has nothing to judge the work against. Write ${missing.join(' and ')} in ${edict.path}.`,
+    };
+  }
+  const unmet = edict.depends_on.filter((number) => !isDone(book, number)).map(edictId);
+  if (unmet.length > 0) {
+    return {
+      kind: 'status',
+      message: `${name} depends on ${unmet.join(' and ')}, which must be done first.`,
     };
   }
   const open = openDissents(book, edict.number);
