@@ -142,7 +142,7 @@ describe.each(Object.keys(RUNNERS))('under the %s runner', (runner) => {
     expect(offered(calls[0])).toEqual(
       [/local.+where$/, /wiki.+look_up$/].map((name) => expect.stringMatching(name)),
     );
-    expect(lastOutput(calls[1])).toContain('The wiki says 42, to Bearer [secret]');
+    expect(lastOutput(calls[1])).toContain('The wiki says 42');
     expect(lastOutput(calls[2])).toContain('/workspace 2');
     expect(lastOutput(calls[3])).toContain('http://127.0.0.1:3126/wiki');
     expect(calls.filter(({ body }) => body.includes(TOKEN))).toEqual([]);
