@@ -22,13 +22,15 @@ export interface Sprint {
 const HEADING = /^(#{1,6})(?! ?\|) ?(.*)/;
 const SPRINT = /^sprint #?(\d+)(?: ?[:.–—-] ?| |$)(.*)/i;
 const VERSION = /\((?:v(\d[\w.+-]*)|(\d+\.\d[\w.+-]*))\)$/i;
+/** Left over from a terminal. */
+const COLOUR = /\p{Cc}\[[\d;]*m/gu;
 const GOAL = /^[*_]{0,2}goal[*_]{0,2} ?:(?:[*_]{2})?(.*)/i;
 
 /** The lines outside code blocks and comments, with their spaces evened out. */
 function* proseLines(text: string): Generator<string> {
   let closing: string | undefined;
   for (const written of text.split(/\r\n?|\n/)) {
-    const line = written.replace(/\s+/g, ' ').trim();
+    const line = written.replace(COLOUR, '').replace(/\s+/g, ' ').trim();
     if (closing) {
       if (closing === '-->' ? line.includes(closing) : line.startsWith(closing)) closing = undefined;
     } else if (line.startsWith('<!--')) {

@@ -27,7 +27,12 @@ const httpSchema = z.object({
   headers: values.default({}),
 });
 const fileSchema = z.looseObject({
-  mcpServers: z.record(z.string(), z.looseObject({ disabled: z.boolean().optional() })).optional(),
+  mcpServers: z
+    .record(
+      z.string(),
+      z.looseObject({ type: z.string().trim().toLowerCase().optional(), disabled: z.boolean().optional() }),
+    )
+    .optional(),
 });
 
 function check<T>(schema: z.ZodType<T>, value: unknown, where: string): T {

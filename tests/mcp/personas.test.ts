@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
 import { createAgent, getAgent, listAgents, removeAgent } from '../../src/client/agents.ts';
-import { ROLES } from '../../src/domain/roles.ts';
+import { PIPELINE_ROLES } from '../../src/domain/roles.ts';
 import { AgentFiles } from '../../src/steps/definition.ts';
 import { useMachine } from '../input/machine.ts';
 import { sessionIn } from './support.ts';
@@ -74,7 +74,9 @@ test('the list has every definition, the user’s first, and a broken one with i
   write('config/agents/memory/scribe.md', 'Take notes.');
   const [bad, scribe, ...builtIn] = await listAgents(session());
   expect([bad.problem, scribe.name]).toEqual([expect.stringContaining('bad.md'), 'memory/scribe']);
-  expect(builtIn.map(({ name }) => name)).toEqual(expect.arrayContaining([...ROLES]));
+  expect(builtIn.map(({ name }) => name)).toEqual(
+    expect.arrayContaining([...PIPELINE_ROLES, 'memory/momus']),
+  );
   expect(builtIn.filter(({ problem }) => problem)).toEqual([]);
 });
 

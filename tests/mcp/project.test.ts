@@ -54,6 +54,7 @@ test.each([
   ['with a BOM, CRLF and trailing spaces', `\uFEFF${SPRINTS.replaceAll('\n', '  \r\n')}`],
   ['in another case', SPRINTS.replace(/Sprint|Done|In Progress|Goal/g, (word) => word.toUpperCase())],
   ['with bold and dashes', SPRINTS.replace(/Goal:|Done/g, '**$&**').replace(/(Sprint \d):/g, '$1 –')],
+  ['with colour codes', SPRINTS.replace(/^\| 2.*/m, '\x1b[32m$&\x1b[0m')],
   ['with no outer pipes', SPRINTS.replace(/^\| | \|$/gm, '')],
 ])('sprints are read %s', (_, text) => {
   expect(parseSprints(text)).toEqual([CURRENT, FIRST]);

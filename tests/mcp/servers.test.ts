@@ -19,7 +19,7 @@ const forRole = (mcpServerNames: string[], project = 'app') =>
   });
 
 test('a project’s file adds to the shared ones, replaces their servers and switches them off', () => {
-  put('claude.json', { one: { type: 'stdio', command: 'a' }, two: { command: 'b' } });
+  put('claude.json', { one: { type: 'STDIO ', command: 'a' }, two: { command: 'b' } });
   put('mcp.json', { three: { command: 'c', args: ['-v'] } });
   put('mcp/app.json', { one: { command: 'mine' }, two: { disabled: true }, db: { command: 'db' } });
   expect(forRole(['one', 'two', 'three']).inside).toEqual({
