@@ -63,6 +63,7 @@ export class Brief {
       repo: input.repo.name,
       base,
       goal: input.intent.goal,
+      isEdict: input.options?.edict !== undefined,
       criteria: input.intent.criteria.map((text, index) => ({ number: index + 1, text })),
       hasCriteria: input.intent.criteria.length > 0,
       submodules: someOf(

@@ -1,4 +1,4 @@
-import { realpathSync } from 'node:fs';
+import { existsSync, realpathSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { isFolder } from '../config/paths.ts';
 import { InputError } from '../domain/errors.ts';
@@ -22,11 +22,11 @@ import type { Attachments } from './material.ts';
 import type { Site } from './site.ts';
 
 const NOTES = { decisions: PATHS.decisions, lessons: PATHS.lessons };
-const COMMITTED: string[] = [PATHS.gameplan, PATHS.summaries, ...Object.values(NOTES)];
+const FILES: string[] = [PATHS.gameplan, PATHS.summaries, ...Object.values(NOTES)];
 const NOTES_CHARACTERS = 6000;
 const ENTRY_CHARACTERS = 1500;
 
-/** The user's clone, if it is on this host and has a memory. */
+/** The user's clone, if it is on this host and has a memory. `.daedalus/` alone is no sign of one. */
 export function memoryClone({ host, context }: Site): Project | undefined {
   const { clones = [], workstream } = context.input.settings;
   // The worker's own variable came from whichever shell started it.
@@ -34,9 +34,10 @@ export function memoryClone({ host, context }: Site): Project | undefined {
   return clones
     .filter(isFolder)
     .map((clone) => findProject(clone, env))
-    .find(
-      ({ root, mainRoot }) =>
-        isFolder(join(root, PATHS.folder)) || isFolder(join(mainRoot ?? root, PATHS.folder)),
+    .find(({ root, mainRoot = root }) =>
+      [...FILES, PATHS.gameplans].some((path) =>
+        [root, mainRoot].some((each) => existsSync(join(each, path))),
+      ),
     );
 }
 
@@ -93,7 +94,7 @@ function excerptOf(entries: string[]): { text: string; leftOut: number } {
 /** The brief, the decisions and the lessons: those of the base commit, and what the clone has besides. */
 export async function memoryFor(site: Site): Promise<Attachments & { memory?: object }> {
   const base = await site.baseFiles();
-  const paths = base.paths.filter((path) => COMMITTED.includes(path) || dirname(path) === PATHS.gameplans);
+  const paths = base.paths.filter((path) => FILES.includes(path) || dirname(path) === PATHS.gameplans);
   const project = memoryClone(site);
   if (paths.length === 0 && !project) return {};
 

@@ -91,7 +91,12 @@ test('an edict is built with the project’s memory, waits for a dissent, follow
     [GAMEPLAN]: gameplanWith([{ id: 'T1', title: 'Doubling', edict: 1 }]),
     '.gitignore': 'pending.json\nlessons.md\nconfig.json\n',
   };
-  const repo = world.repo(files, { path: join(world.home, `repo${readdirSync(world.home).filter((name) => /^repo\d/.test(name)).length + 1}`) });
+  const repo = world.repo(files, {
+    path: join(
+      world.home,
+      `repo${readdirSync(world.home).filter((name) => /^repo\d/.test(name)).length + 1}`,
+    ),
+  });
   writeFiles(repo.clone, { '.daedalus/lessons.md': '- Never use a loop.\n' });
   const judge = latch();
   const model = await world.model({

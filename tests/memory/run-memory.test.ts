@@ -9,7 +9,7 @@ import { Snapshot } from '../../src/git/snapshot.ts';
 import { gameplanSchema } from '../../src/memory/gameplan.ts';
 import { readPending } from '../../src/memory/pending.ts';
 import { filesOf, findProject } from '../../src/memory/project.ts';
-import { memoryFor } from '../../src/steps/memory.ts';
+import { memoryClone, memoryFor } from '../../src/steps/memory.ts';
 import { remember, tasksOfRun } from '../../src/steps/remember.ts';
 import { render } from '../../src/steps/templates.ts';
 import { cleanEnv, git, writeFiles } from '../support/machine.ts';
@@ -73,7 +73,8 @@ describe('the planner’s memory', () => {
   test('is nothing in a repo that has none, follows no link to a private file, and outlives a broken one', async () => {
     const root = emptyRepo(home);
     const site = siteOf(root, commitIn(root, 'Start'));
-    expect(await memoryFor(site)).toEqual({});
+    writeFiles(root, { '.daedalus/progress.json': '{}' });
+    expect([await memoryFor(site), memoryClone(site)]).toEqual([{}, undefined]);
     writeFiles(root, { '.env': 'PASSWORD=private', '.daedalus/lessons.md': 'a\0b' });
     symlinkSync('../.env', join(root, '.daedalus/decisions.md'));
     expect(await memoryFor(site)).toEqual({});
