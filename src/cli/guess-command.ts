@@ -33,6 +33,7 @@ export function namesProject(line: CommandLine): boolean {
 export function guessCommand(program: Command, line: CommandLine): 'chat' | 'open' {
   const [first = '', folder, ...others] = line.words;
   if (SENTENCE.test(first) && folder === undefined) return 'chat';
+  if (isExplicitPath(first) && isFolder(first) && folder === undefined) return 'open';
   const projects = projectNames(line.flags.get('--env-file'));
   if (projects.includes(first.normalize()) || parseRepoAddress(first, '.', {})?.url) return 'open';
 

@@ -1,4 +1,5 @@
-import { SETTING_NAMES, settingsFile, settingsFileSchema } from '../config/settings-file.ts';
+import { settingsFile } from '../config/read-settings.ts';
+import { SETTING_NAMES, settingsFileSchema } from '../config/settings-file.ts';
 import { likelyName } from '../config/spelling.ts';
 import { InputError } from '../domain/errors.ts';
 import { writeSettings } from '../memory/edit-settings.ts';

@@ -3,8 +3,9 @@ import {
   addEntry,
   changeEntry,
   type EntryFields,
+  findEntries,
   findEntry,
-  removeEntry,
+  removeEntries,
   renameEntry,
 } from '../config/edit-repos.ts';
 import { homeOf, isFolder, resolvePath } from '../config/paths.ts';
@@ -65,16 +66,14 @@ export async function renameRepo(session: Session, name: string, to: string): Pr
 
 /** Refuses them all if one is unknown, or has an open session. */
 export function checkRemovable(session: Session, names: readonly string[]): void {
-  for (const name of names) assertStopped(session, findEntry(session.config, name).alias.normalize());
+  for (const { alias } of findEntries(session.config, names)) assertStopped(session, alias.normalize());
 }
 
 /** Deletes each one's entry, home folder and sessions, and never its own folder. */
 export async function removeRepos(session: Session, names: readonly string[]): Promise<void> {
   checkRemovable(session, names);
-  for (const name of new Set(names.map((typed) => typed.normalize()))) {
-    await removeEntry(session.config, name);
-    await removeProjectState(session, name);
-  }
+  await removeEntries(session.config, names);
+  for (const name of names) await removeProjectState(session, name.normalize());
 }
 
 /** The entries whose folder is gone. One with a URL still works without its clone, so it is not among them. */

@@ -6,11 +6,26 @@ import { repoEntrySchema } from './repo-schema.ts';
 import { entriesIn, entryNames, parseEntry, type RawEntry, repoFiles, writtenEntries } from './repos.ts';
 import { rewriteTextFile } from './rewrite-file.ts';
 import { likelyName } from './spelling.ts';
-import { addKeys, deleteIn, nestUnder, renameKey, setIn, withValue, type YamlValue } from './yaml-edit.ts';
+import {
+  addKeys,
+  deleteIn,
+  deleteKeys,
+  nestUnder,
+  renameKey,
+  setIn,
+  withValue,
+  type YamlValue,
+} from './yaml-edit.ts';
 import { parseYamlFile, UNKNOWN_ALIAS } from './yaml-file.ts';
 
 /** Fields as they are typed. A dotted name, such as `limits.cpus`, reaches into a map. */
 export type EntryFields = Record<string, string | string[] | undefined>;
+
+interface Intent {
+  changed?: string[];
+  gone?: string[];
+  beforeWrite?: () => Promise<void>;
+}
 
 const NAME = /^[a-z\d][\w.-]{0,63}$/i;
 const FIELD = /^[a-z][\w-]*(\.[a-z][\w-]*)*$/i;
@@ -40,7 +55,7 @@ export function addEntry(config: Config, name: string, fields: EntryFields): Pro
 export async function addEntries(config: Config, entries: Map<string, EntryFields>): Promise<string> {
   const files = repoFiles(config);
   const file = files.findLast((candidate) => existsSync(candidate)) ?? files.at(-2) ?? files[0]!;
-  await edit(config, file, [...entries.keys()], (text) => {
+  await edit(config, file, { changed: [...entries.keys()] }, (text) => {
     const taken = new Set(entryNames(config));
     const added = [...entries].map(([name, fields]): [string, YamlValue] => {
       checkNewName(name, taken);
@@ -59,7 +74,7 @@ export async function changeEntry(
   { set = {}, unset = [] }: { set?: EntryFields; unset?: readonly string[] },
 ): Promise<void> {
   const { file } = findEntry(config, name);
-  await edit(config, file, [name], (original) => {
+  await edit(config, file, { changed: [name] }, (original) => {
     const { alias, value } = findEntry(config, name);
     const isBareUrl = typeof value === 'string' && given(set).length > 0;
     let text = isBareUrl ? nestUnder(original, name, 'url') : original;
@@ -82,17 +97,12 @@ export async function changeEntry(
   });
 }
 
-export function setFields(config: Config, name: string, set: EntryFields): Promise<void> {
-  return changeEntry(config, name, { set });
-}
-
-export function unsetFields(config: Config, name: string, unset: readonly string[]): Promise<void> {
-  return changeEntry(config, name, { unset });
-}
-
-export async function removeEntry(config: Config, name: string): Promise<void> {
-  const change = (text: string): string => deleteIn(text, [findEntry(config, name).alias]);
-  await edit(config, findEntry(config, name).file, [], change, name);
+export async function removeEntries(config: Config, names: readonly string[]): Promise<void> {
+  const entries = findEntries(config, names);
+  for (const file of new Set(entries.map((entry) => entry.file))) {
+    const gone = entries.filter((entry) => entry.file === file).map(({ alias }) => alias.normalize());
+    await edit(config, file, { gone }, (text) => deleteKeys(text, gone));
+  }
 }
 
 /** `moveState` runs under the lock, once the new name is known to be good. If it fails, the name stays. */
@@ -109,23 +119,25 @@ export async function renameEntry(
     );
     return renameKey(text, findEntry(config, name).alias, to);
   };
-  await edit(config, findEntry(config, name).file, [to], change, name, moveState);
+  await edit(
+    config,
+    findEntry(config, name).file,
+    { changed: [to], gone: [name.normalize()], beforeWrite: moveState },
+    change,
+  );
 }
 
+/** Nothing is written unless the `changed` entries are valid, and all others remain but those that are `gone`. */
 function edit(
   config: Config,
   file: string,
-  changed: string[],
+  { changed = [], gone = [], beforeWrite }: Intent,
   change: (text: string) => string,
-  gone?: string,
-  beforeWrite?: () => Promise<void>,
 ): Promise<void> {
   const namesOf = (entries: RawEntry[]): string[] => entries.map(({ alias }) => alias.normalize());
   const wanted = changed.map((name) => name.normalize());
   return rewriteTextFile(file, async (text) => {
-    const kept = namesOf(entriesIn(file, parseYamlFile(file, text))).filter(
-      (name) => name !== gone?.normalize(),
-    );
+    const kept = namesOf(entriesIn(file, parseYamlFile(file, text))).filter((name) => !gone.includes(name));
     const draft = change(text);
     const after = checkDraft(file, () => {
       const entries = entriesIn(file, parseYamlFile(file, draft));
@@ -155,10 +167,17 @@ function checkDraft<T>(file: string, read: () => T): T {
   }
 }
 
+export function findEntries(config: Config, names: readonly string[]): RawEntry[] {
+  const entries = new Map(writtenEntries(config).map((entry) => [entry.alias.normalize(), entry]));
+  return names.map((name) => {
+    const entry = entries.get(name.normalize());
+    if (!entry) throw unknownEntry(name, [...entries.keys()]);
+    return entry;
+  });
+}
+
 export function findEntry(config: Config, name: string): RawEntry {
-  const entry = writtenEntries(config).find(({ alias }) => alias.normalize() === name.normalize());
-  if (!entry) throw unknownEntry(name, entryNames(config));
-  return entry;
+  return findEntries(config, [name])[0]!;
 }
 
 function given(fields: EntryFields): [string[], string | string[]][] {

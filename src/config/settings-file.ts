@@ -1,7 +1,6 @@
 import { z } from 'zod';
 import { readSetting, SETTING_RULES, type SettingName } from './read-settings.ts';
 
-export { settingsFile } from './read-settings.ts';
 export const SETTING_NAMES = Object.keys(SETTING_RULES);
 
 const shape = (SETTING_NAMES as SettingName[]).map((name) => [

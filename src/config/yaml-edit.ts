@@ -59,6 +59,19 @@ export function deleteIn(text: string, path: readonly string[]): string {
   const pair = map && pairOf(map, path.at(-1)!);
   if (!map || !pair) return text;
   if (map.items.length === 1 && path.length > 2) return deleteIn(text, path.slice(0, -1));
+  return cut(text, map, pair);
+}
+
+/** Removes top-level keys. From the last to the first, so that one parse serves for all. */
+export function deleteKeys(text: string, keys: readonly string[]): string {
+  const root = mapAt(parseYaml(text), [])!;
+  const pairs = new Set(keys.map((key) => pairOf(root, key)));
+  return root.items
+    .filter((pair) => pairs.has(pair))
+    .reduceRight((rest, pair) => cut(rest, root, pair), text);
+}
+
+function cut(text: string, map: YAMLMap, pair: Pair): string {
   const [start, end] = [startOf(pair), endOf(text, pair)];
   if (map.flow) {
     const comma = /^\s*, */.exec(text.slice(end))?.[0];

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import * as z from 'zod';
 import type { Variables } from '../config/config.ts';
 import { homeOf, isFolder, resolvePath, standardFolder } from '../config/paths.ts';
-import { settingsFile } from '../config/settings-file.ts';
+import { settingsFile } from '../config/read-settings.ts';
 import { readTextFile } from '../config/text-file.ts';
 import { InputError } from '../domain/errors.ts';
 import { isRecord, parseJsonFile } from './edit-file.ts';

@@ -24,6 +24,7 @@ test.each([
   ['my-app', 'open my-app'],
   ['rusn', 'open rusn'],
   ['app /path', 'open app /path'],
+  ['.', 'open .'],
   ['blog .', 'open blog .'],
   ['my-app2 src', 'open my-app2 src'],
   ['--build --target godot app /path', 'open --build --target godot app /path'],

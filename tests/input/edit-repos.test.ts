@@ -1,7 +1,7 @@
 import { chmodSync, lstatSync, readFileSync, statSync, symlinkSync } from 'node:fs';
 import { describe, expect, test } from '@jest/globals';
 import fc from 'fast-check';
-import { addEntry, changeEntry, removeEntry, renameEntry } from '../../src/config/edit-repos.ts';
+import { addEntry, changeEntry, removeEntries, renameEntry } from '../../src/config/edit-repos.ts';
 import { loadRepos } from '../../src/config/repos.ts';
 import { setIn } from '../../src/config/yaml-edit.ts';
 import { parseYamlFile } from '../../src/config/yaml-file.ts';
@@ -16,7 +16,7 @@ const unset =
   () =>
     changeEntry(config(), 'a', { unset: fields });
 const add = () => addEntry(config(), 'n', { url: 'o/n' });
-const remove = () => removeEntry(config(), 'a');
+const remove = () => removeEntries(config(), ['a']);
 const SHARED = 'x-all: &all\n  dind: true\n  limits: { cpus: 1 }\na:\n  <<: *all\n  url: o/a\n';
 
 describe('an edit changes only what it must', () => {
@@ -80,6 +80,12 @@ describe('an edit changes only what it must', () => {
       remove,
       '# top\n\nb: o/b\n\n# of c\nc: o/c\n',
     ],
+    [
+      'a: o/a\n\nb: o/b\n\nc:\n  url: o/c\n\nd: o/d\n',
+      () => removeEntries(config(), ['d', 'a', 'c']),
+      'b: o/b\n',
+    ],
+    ['{ a: o/a, b: o/b, c: o/c }', () => removeEntries(config(), ['b', 'c']), '{ a: o/a }'],
     ['# top\na: o/a\n', remove, '# top\n'],
     ['# only a comment', add, '# only a comment\n\nn:\n  url: o/n\n'],
     ['---\n', add, '---\n\nn:\n  url: o/n\n'],
@@ -137,8 +143,8 @@ test.each([
   [unset('dnid'), 'Did you mean dind?'],
   [unset('url'), 'needs a url or a path'],
   [unset('dind'), 'from an anchor'],
-  [() => removeEntry(config(), 'x-all'), 'uses an anchor'],
-  [() => removeEntry(config(), 'aa'), 'Did you mean a?'],
+  [() => removeEntries(config(), ['x-all']), 'uses an anchor'],
+  [() => removeEntries(config(), ['aa']), 'Did you mean a?'],
   [() => addEntry(config(), 'A', { url: 'o/a' }), 'a is already registered'],
   [() => addEntry(config(), 'other', { url: 'o/a' }), 'other is already registered'],
   [() => renameEntry(config(), 'a', '../up'), 'A name starts with'],
