@@ -4,15 +4,7 @@ import { PATHS } from './project.ts';
 import type { Settings } from './settings.ts';
 
 export const BOARD_POST_RULE = 'Bash(daedalus board post:*)';
-const ASK_RULES = [
-  BOARD_POST_RULE,
-  'Bash(daedalus edict resolve-dissent:*)',
-  // Options may stand before a command's name.
-  'Bash(daedalus -* board post *)',
-  'Bash(daedalus board -* post *)',
-  'Bash(daedalus -* edict resolve-dissent *)',
-  'Bash(daedalus edict -* resolve-dissent *)',
-];
+const ASK_RULES = [BOARD_POST_RULE, 'Bash(daedalus edict resolve-dissent:*)'];
 
 const HOOKS: { name: string; setting: keyof Settings; event: string; matcher?: string }[] = [
   { name: 'session-start', setting: 'hooks.session_start', event: 'SessionStart' },
