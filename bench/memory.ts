@@ -23,7 +23,11 @@ export async function generateRepo(home: string, commits: number, files: number)
       owner: owner && { id: owner, git_author: owner },
       claims: owner && [`src/${owner}/`],
       phases: [{ id: 'p1', title: 'Values', status: 'in_progress' }],
-      activePhase: { id: 'p1', title: 'Values', tasks: [{ id: 'T1', title: 'Raise them', status: 'pending' }] },
+      activePhase: {
+        id: 'p1',
+        title: 'Values',
+        tasks: [{ id: 'T1', title: 'Raise them', status: 'pending' }],
+      },
     });
   const first = [
     file('.daedalus/roadmap/gameplan.json', plan()),
@@ -47,8 +51,13 @@ export async function generateRepo(home: string, commits: number, files: number)
 export async function measure(home: string, root: string, args: string[], expected: string) {
   const run = async (env = {}) => {
     const options = { cwd: root, env: { ...cleanEnv(home), ...env }, extendEnv: false, reject: false };
-    const { stdout, stderr, durationMs } = await execa(process.execPath, [resolve('bin/daedalus.js'), ...args], options);
-    if (!stdout.includes(expected)) throw new Error(`daedalus ${args.join(' ')} printed no "${expected}".\n${stderr}`);
+    const { stdout, stderr, durationMs } = await execa(
+      process.execPath,
+      [resolve('bin/daedalus.js'), ...args],
+      options,
+    );
+    if (!stdout.includes(expected))
+      throw new Error(`daedalus ${args.join(' ')} printed no "${expected}".\n${stderr}`);
     return durationMs;
   };
   const trace = join(home, 'git-trace');
@@ -56,18 +65,36 @@ export async function measure(home: string, root: string, args: string[], expect
   await run({ GIT_TRACE: trace });
   const times = [];
   for (let count = 0; count < 11; count++) times.push(await run());
-  return { ms: times.sort((one, other) => one - other)[5], processes: readFileSync(trace, 'utf8').match(/trace: built-in: git/g).length };
+  return {
+    ms: times.sort((one, other) => one - other)[5],
+    processes: readFileSync(trace, 'utf8').match(/trace: built-in: git/g).length,
+  };
 }
 
 export async function memory(home: string, report: Report) {
   const [short, long] = [await generateRepo(home, 500, 100), await generateRepo(home, 50_000, 10_000)];
-  for (const [command, limit] of [['brief', 300], ['doctor', 1000]] as const) {
+  for (const [command, limit] of [
+    ['brief', 300],
+    ['doctor', 1000],
+  ] as const) {
     const [few, many] = [
       await measure(home, short, [command], 'commits-after-gameplan'),
       await measure(home, long, [command], 'project-map-missing-packages'),
     ];
-    report(`\`daedalus ${command}\`, 50,000 commits, 10,000 files, three plans`, `${many.ms.toFixed(0)} ms`, many.ms, limit, `at most ${limit} ms`);
+    report(
+      `\`daedalus ${command}\`, 50,000 commits, 10,000 files, three plans`,
+      `${many.ms.toFixed(0)} ms`,
+      many.ms,
+      limit,
+      `at most ${limit} ms`,
+    );
     const counts = [few, many].map(({ processes }) => processes);
-    report('Its git processes at 500 and 50,000 commits', counts.join(' and '), Math.max(...counts), few.processes, 'no growth');
+    report(
+      'Its git processes at 500 and 50,000 commits',
+      counts.join(' and '),
+      Math.max(...counts),
+      few.processes,
+      'no growth',
+    );
   }
 }

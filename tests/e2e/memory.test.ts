@@ -24,23 +24,37 @@ test("a session of Claude Code starts from the brief, and its commit is proposed
   expect(JSON.parse(plan).activePhase.tasks).toHaveLength(3);
 
   const requests = [];
-  const command = 'git -c user.name=Test -c user.email=test@example.invalid commit --allow-empty -m "Finish T1"';
+  const command =
+    'git -c user.name=Test -c user.email=test@example.invalid commit --allow-empty -m "Finish T1"';
   using model = await startScriptedModel(({ body, turn }) => {
     requests.push(body);
     return turn === 0 ? { tool: 'Bash', input: { command } } : { text: 'Done.' };
   });
   await execa(resolve('node_modules/.bin/claude'), ['-p', 'Go on', '--allowedTools', 'Bash'], {
     ...options,
-    env: { ...env, ANTHROPIC_BASE_URL: model.url, ANTHROPIC_API_KEY: 'dummy', CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1' },
+    env: {
+      ...env,
+      ANTHROPIC_BASE_URL: model.url,
+      ANTHROPIC_API_KEY: 'dummy',
+      CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
+    },
   });
-  for (const text of ['Goal: Replace the cookies', 'Next task: T1 Part T1', 'Working with Test Owner', 'theseus', "Pick up this project's work"]) {
+  for (const text of [
+    'Goal: Replace the cookies',
+    'Next task: T1 Part T1',
+    'Working with Test Owner',
+    'theseus',
+    "Pick up this project's work",
+  ]) {
     expect(requests[0]).toContain(text);
   }
   expect(requests.at(-1)).toContain('now proposed as done (P1)');
   expect(repo.read(PLAN)).toBe(plan);
 
   await daedalus('gameplan', 'pending', 'apply', 'P1');
-  expect((await daedalus('gameplan', 'show')).stdout).toContain(`Shipped in ${repo.git('rev-parse', '--short=10', 'HEAD')}`);
+  expect((await daedalus('gameplan', 'show')).stdout).toContain(
+    `Shipped in ${repo.git('rev-parse', '--short=10', 'HEAD')}`,
+  );
   expect((await daedalus('doctor')).stdout).toBe('No findings.');
   repo.pile(10);
   const { exitCode, stdout } = await daedalus('doctor', '--json').catch((error) => error);

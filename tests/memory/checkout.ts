@@ -40,7 +40,10 @@ export function at(home, folder) {
     findings: async () => (await runDoctor(project)).findings.map(({ name }) => name),
     /** What is not text is written as JSON. */
     write(files) {
-      const entries = Object.entries(files).map(([path, value]) => [path, isText(value) ? value : JSON.stringify(value, null, 2)]);
+      const entries = Object.entries(files).map(([path, value]) => [
+        path,
+        isText(value) ? value : JSON.stringify(value, null, 2),
+      ]);
       writeFiles(root, Object.fromEntries(entries));
     },
     commit(message = 'Work') {
@@ -50,10 +53,16 @@ export function at(home, folder) {
     },
     /** Many empty commits, with one process. */
     pile(count, author = 'Test', committer = author) {
-      const who = (name) => `${name} <${name.toLowerCase()}@example.invalid> ${Math.floor(Date.now() / 1000)} +0000`;
+      const who = (name) =>
+        `${name} <${name.toLowerCase()}@example.invalid> ${Math.floor(Date.now() / 1000)} +0000`;
       const commit = `commit refs/heads/main\nauthor ${who(author)}\ncommitter ${who(committer)}\ndata 4\nWork\n`;
       const input = `${commit}from refs/heads/main^0\n${commit.repeat(count - 1)}`;
-      execaSync('git', ['fast-import', '--quiet'], { cwd: root, input, env: cleanEnv(home), extendEnv: false });
+      execaSync('git', ['fast-import', '--quiet'], {
+        cwd: root,
+        input,
+        env: cleanEnv(home),
+        extendEnv: false,
+      });
     },
     /** Every file with its text and the time of its last change. */
     snapshot: () =>

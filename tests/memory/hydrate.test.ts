@@ -13,24 +13,54 @@ import { at, checkout, PLAN } from './checkout.ts';
 
 const SETTINGS = '.claude/settings.json';
 const TEMPLATE = '.daedalus/agents/templates/claude-section.md';
-const slot = (name, text = '') => `<!-- DAEDALUS_LOCAL ${name} -->\n${text && `${text}\n`}<!-- /DAEDALUS_LOCAL -->`;
-const commands = (repo, event) => repo.json(SETTINGS).hooks[event]?.flatMap(({ hooks }) => hooks.map(({ command }) => command));
+const slot = (name, text = '') =>
+  `<!-- DAEDALUS_LOCAL ${name} -->\n${text && `${text}\n`}<!-- /DAEDALUS_LOCAL -->`;
+const commands = (repo, event) =>
+  repo.json(SETTINGS).hooks[event]?.flatMap(({ hooks }) => hooks.map(({ command }) => command));
 
 test("init keeps the user's files, and a second run changes nothing", async () => {
-  const own = { model: 'opus', hooks: { SessionStart: [{ hooks: [{ type: 'command', command: 'echo hi' }] }] }, permissions: { ask: ['Bash(rm:*)'], deny: ['WebFetch'] } };
-  const repo = checkout({ 'CLAUDE.md': '\ufeff# Ours\r\n\r\nUse tabs. $& {{USER_NAME}}\r\n', '.gitignore': 'dist\n.daedalus/', [SETTINGS]: own });
+  const own = {
+    model: 'opus',
+    hooks: { SessionStart: [{ hooks: [{ type: 'command', command: 'echo hi' }] }] },
+    permissions: { ask: ['Bash(rm:*)'], deny: ['WebFetch'] },
+  };
+  const repo = checkout({
+    'CLAUDE.md': '\ufeff# Ours\r\n\r\nUse tabs. $& {{USER_NAME}}\r\n',
+    '.gitignore': 'dist\n.daedalus/',
+    [SETTINGS]: own,
+  });
   await initProject(repo.project, { edicts: true });
 
-  expect(repo.read('CLAUDE.md')).toMatch(/^\ufeff# Ours\r\n\r\nUse tabs\. \$& \{\{USER_NAME\}\}\r\n\r\n<!-- DAEDALUS_BEGIN -->\r\n/);
+  expect(repo.read('CLAUDE.md')).toMatch(
+    /^\ufeff# Ours\r\n\r\nUse tabs\. \$& \{\{USER_NAME\}\}\r\n\r\n<!-- DAEDALUS_BEGIN -->\r\n/,
+  );
   expect(repo.read('CLAUDE.md')).toContain('### Edicts');
   expect(repo.read('.gitignore')).toMatch(/^dist\n\.daedalus\/\n/);
   expect(repo.json(SETTINGS)).toMatchObject({
     model: 'opus',
-    permissions: { ask: ['Bash(rm:*)', 'Bash(daedalus board post:*)', 'Bash(daedalus edict resolve-dissent:*)'], deny: ['WebFetch'] },
+    permissions: {
+      ask: ['Bash(rm:*)', 'Bash(daedalus board post:*)', 'Bash(daedalus edict resolve-dissent:*)'],
+      deny: ['WebFetch'],
+    },
   });
-  expect(commands(repo, 'SessionStart')).toEqual(['echo hi', 'daedalus hook session-start', 'daedalus hook board']);
-  expect(readdirSync(join(repo.root, '.claude/skills'))).toEqual(['ariadne', 'board', 'exhale', 'inhale', 'mind-palace', 'reconstruct']);
-  expect(splitFrontMatter(repo.read('.claude/agents/theseus.md')).fields).toEqual({ name: 'theseus', description: expect.any(String), tools: expect.stringMatching(/^\w+, \w/) });
+  expect(commands(repo, 'SessionStart')).toEqual([
+    'echo hi',
+    'daedalus hook session-start',
+    'daedalus hook board',
+  ]);
+  expect(readdirSync(join(repo.root, '.claude/skills'))).toEqual([
+    'ariadne',
+    'board',
+    'exhale',
+    'inhale',
+    'mind-palace',
+    'reconstruct',
+  ]);
+  expect(splitFrontMatter(repo.read('.claude/agents/theseus.md')).fields).toEqual({
+    name: 'theseus',
+    description: expect.any(String),
+    tools: expect.stringMatching(/^\w+, \w/),
+  });
   expect(existsSync(join(repo.root, 'docs/edicts/README.md'))).toBe(true);
 
   const before = repo.snapshot();
@@ -40,7 +70,9 @@ test("init keeps the user's files, and a second run changes nothing", async () =
   expect(await repo.findings()).toEqual([]);
 
   const shared = ['agents/qa.md', 'gameplans/web.json', 'memory/tasks.md'].map((path) => `.daedalus/${path}`);
-  const local = ['gameplans/web.pending.json', 'roadmap/pending.json', 'board/state.json'].map((path) => `.daedalus/${path}`);
+  const local = ['gameplans/web.pending.json', 'roadmap/pending.json', 'board/state.json'].map(
+    (path) => `.daedalus/${path}`,
+  );
   repo.write(Object.fromEntries([...shared, ...local].map((path) => [path, '{}'])));
   repo.commit();
   expect(repo.git('ls-files', '.daedalus').split('\n')).toEqual([...shared, PLAN]);
@@ -63,7 +95,13 @@ test('settings decide the section and the hooks, and a dry run only shows that',
   const repo = checkout();
   await initProject(repo.project);
   expect(repo.read('CLAUDE.md')).toMatch(/--author="Daedalus <[^]*offer to squash/);
-  const values = { 'user.name': 'Name $& <!-- DAEDALUS_END -->', 'git.authorship': 'User', 'sections.squash': 'no', 'hooks.board': 'false', 'hooks.capture': 'true' };
+  const values = {
+    'user.name': 'Name $& <!-- DAEDALUS_END -->',
+    'git.authorship': 'User',
+    'sections.squash': 'no',
+    'hooks.board': 'false',
+    'hooks.capture': 'true',
+  };
   for (const [key, value] of Object.entries(values)) await setSetting(repo.project, key, value, 'project');
 
   const before = repo.snapshot();
@@ -83,10 +121,16 @@ test('settings decide the section and the hooks, and a dry run only shows that',
 test('slots survive; a slot that is gone, and text typed outside the slots, move to the end', async () => {
   const repo = checkout({ [TEMPLATE]: `Hello.\n\n${slot('git')}\n\n${slot('old')}\n\n${slot('end')}` });
   await initProject(repo.project);
-  const edited = repo.read('CLAUDE.md').replace(slot('git'), slot('git', 'Sign {{X}} off.')).replace(slot('old'), slot('old', 'Keep me.')).replace('Hello.', 'Hello.\nNever deploy on Fridays.');
+  const edited = repo
+    .read('CLAUDE.md')
+    .replace(slot('git'), slot('git', 'Sign {{X}} off.'))
+    .replace(slot('old'), slot('old', 'Keep me.'))
+    .replace('Hello.', 'Hello.\nNever deploy on Fridays.');
   repo.write({ 'CLAUDE.md': `${edited}\nBelow.\n`, [TEMPLATE]: `Hello.\n\n${slot('git')}` });
   await hydrateProject(repo.project);
-  expect(repo.read('CLAUDE.md')).toContain(`Hello.\n\n${slot('git', 'Sign {{X}} off.')}\n\n${slot('end', 'Keep me.\n\nNever deploy on Fridays.')}\n\n<!-- DAEDALUS_END -->\n\nBelow.\n`);
+  expect(repo.read('CLAUDE.md')).toContain(
+    `Hello.\n\n${slot('git', 'Sign {{X}} off.')}\n\n${slot('end', 'Keep me.\n\nNever deploy on Fridays.')}\n\n<!-- DAEDALUS_END -->\n\nBelow.\n`,
+  );
 
   repo.write({ [TEMPLATE]: 'Goodbye.' });
   await hydrateProject(repo.project);
@@ -108,7 +152,11 @@ test('a section that another template wrote is saved before it is replaced', asy
 });
 
 test('whatever people write around the section and in its slots stays, and merging settles at once', () => {
-  const prose = fc.array(fc.constantFrom('word', '$1', '\n', '\n\n\n', '```\n', '# ', '<!-- x -->', ' ', 'é'), { maxLength: 8 }).map((parts) => parts.join(''));
+  const prose = fc
+    .array(fc.constantFrom('word', '$1', '\n', '\n\n\n', '```\n', '# ', '<!-- x -->', ' ', 'é'), {
+      maxLength: 8,
+    })
+    .map((parts) => parts.join(''));
   const text = `Rules.\n\n\`\`\`sh\nls\n\`\`\`\n\n${slot('git')}`;
   const section = { text, everyBranch: text };
   fc.assert(
@@ -127,11 +175,19 @@ test('whatever people write around the section and in its slots stays, and mergi
 });
 
 test.each([
-  [TEMPLATE, '<!-- DAEDALUS_IF sections.sqash -->x<!-- /DAEDALUS_IF -->', '"sections.sqash", which is not a setting'],
+  [
+    TEMPLATE,
+    '<!-- DAEDALUS_IF sections.sqash -->x<!-- /DAEDALUS_IF -->',
+    '"sections.sqash", which is not a setting',
+  ],
   [TEMPLATE, '<!-- DAEDALUS_IF sections.squash -->x', 'leaves a DAEDALUS_IF open'],
   [TEMPLATE, '{{USER}}', 'uses {{USER}}'],
   ['CLAUDE.md', '<!-- DAEDALUS_BEGIN -->\nMine', 'must have one'],
-  ['CLAUDE.md', '<!-- DAEDALUS_BEGIN -->\n<!-- DAEDALUS_LOCAL git -->\nMine\n<!-- DAEDALUS_END -->', 'no <!-- /DAEDALUS_LOCAL -->'],
+  [
+    'CLAUDE.md',
+    '<!-- DAEDALUS_BEGIN -->\n<!-- DAEDALUS_LOCAL git -->\nMine\n<!-- DAEDALUS_END -->',
+    'no <!-- /DAEDALUS_LOCAL -->',
+  ],
   [SETTINGS, '{ "model": "opus", }', 'not valid JSON'],
 ])('a wrong %s stops init before it writes anything', async (path, text, message) => {
   const repo = checkout({ [path]: text });
@@ -142,9 +198,15 @@ test.each([
 
 test('an untouched copy is upgraded, and a changed one is replaced only on request, with its text saved', async () => {
   const [inhale, exhale] = ['inhale', 'exhale'].map((name) => `.claude/skills/${name}/SKILL.md`);
-  const repo = checkout({ [inhale]: `Earlier.\n\n${sealOf('Earlier.')}\n`, [exhale]: `Earlier, and mine.\n\n${sealOf('Earlier.')}\n` });
+  const repo = checkout({
+    [inhale]: `Earlier.\n\n${sealOf('Earlier.')}\n`,
+    [exhale]: `Earlier, and mine.\n\n${sealOf('Earlier.')}\n`,
+  });
   const { changes } = await initProject(repo.project);
-  expect(changes.filter(({ action }) => action !== 'create')).toMatchObject([{ path: inhale, action: 'update' }, { path: exhale, action: 'keep' }]);
+  expect(changes.filter(({ action }) => action !== 'create')).toMatchObject([
+    { path: inhale, action: 'update' },
+    { path: exhale, action: 'keep' },
+  ]);
   expect(repo.read(exhale)).toContain('and mine');
   const [backup] = (await hydrateProject(repo.project, { force: true })).changes;
   expect(repo.read(backup.path)).toContain('and mine');
@@ -163,14 +225,29 @@ test("a project's settings override the global ones, and both keep what they do 
   const global = '../.config/daedalus/config.json';
   const repo = checkout({ [global]: { theirs: [1], 'doctor.stale_commits': 4, 'auth-token': 'secret' } });
   const { project } = repo;
-  expect(readSettings(project)).toMatchObject({ 'doctor.stale_commits': 4, 'doctor.stale_task_days': 14, 'edicts.enabled': false });
+  expect(readSettings(project)).toMatchObject({
+    'doctor.stale_commits': 4,
+    'doctor.stale_task_days': 14,
+    'edicts.enabled': false,
+  });
   await setSetting(project, 'doctor.stale_commits', '5');
   await setSetting(project, 'no-tmux', 'true');
-  expect(repo.json(global)).toEqual({ theirs: [1], doctor: { stale_commits: 5 }, 'auth-token': 'secret', 'no-tmux': true });
+  expect(repo.json(global)).toEqual({
+    theirs: [1],
+    doctor: { stale_commits: 5 },
+    'auth-token': 'secret',
+    'no-tmux': true,
+  });
   expect(readSettingsFile(join(repo.home, '.config/daedalus'))['no-tmux']).toBe(true);
-  expect(await setSetting(project, 'doctor.stale_commits', '6', 'project')).toMatchObject({ value: 6, source: 'project' });
+  expect(await setSetting(project, 'doctor.stale_commits', '6', 'project')).toMatchObject({
+    value: 6,
+    source: 'project',
+  });
   expect(repo.git('status', '--short')).toBe('?? .gitignore');
-  expect(await setSetting(project, 'doctor.stale_commits', '', 'project')).toMatchObject({ value: 5, source: 'global' });
+  expect(await setSetting(project, 'doctor.stale_commits', '', 'project')).toMatchObject({
+    value: 5,
+    source: 'global',
+  });
   expect(JSON.stringify(listSettings(project))).not.toContain('secret');
 
   repo.write({ 'docs/edicts/README.md': '' });
