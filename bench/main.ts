@@ -8,6 +8,7 @@ import type { Script } from '../tests/support/script.ts';
 import { timeBareSteps } from './bare.ts';
 import { limits } from './limits.ts';
 import { paused, queue, recovery } from './load.ts';
+import { memory } from './memory.ts';
 import { startRegistry } from './registry.ts';
 import { review } from './review.ts';
 import { CRITICAL_PATH, repoFiles, script } from './workload.ts';
@@ -167,6 +168,7 @@ const rows = {
   review: () => review(world, report, THINKING_MS, (measure) => median(REPEATS, measure)),
   bytes,
   status,
+  memory: () => memory(world.home, report),
   limits: () => limits(report),
   recovery: () => recovery(world, report),
   queue: () => queue(world, report),

@@ -24,7 +24,7 @@ export interface SettingReport {
   source: Layer['name'] | 'default';
 }
 
-const ALL_KEYS = [...SETTING_KEYS, ...SETTING_NAMES];
+const ALL_KEYS: string[] = [...SETTING_KEYS, ...SETTING_NAMES];
 
 function isMemoryKey(key: string): key is SettingKey {
   return SETTING_KEYS.includes(key as SettingKey);

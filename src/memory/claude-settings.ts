@@ -50,7 +50,7 @@ export function mergeClaudeSettings(text: string | undefined, settings: Settings
   }
   const ask = ((after.permissions ??= {}).ask ??= []);
   ask.push(...ASK_RULES.filter((rule) => !ask.includes(rule)));
-  return text && JSON.stringify(before) === JSON.stringify(after) ? text : editedJson(text, before, after);
+  return editedJson(text, before, after);
 }
 
 function without(group: Group, command: string): Group[] {

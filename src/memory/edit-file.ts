@@ -1,6 +1,5 @@
 import { accessSync, constants, existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { isDeepStrictEqual } from 'node:util';
 import type * as z from 'zod';
 import { parseJsonText, readTextFile } from '../config/text-file.ts';
 import { InputError, messageOf } from '../domain/errors.ts';
@@ -53,6 +52,7 @@ export function parseJsonFile<T>(file: string, text: string | undefined, schema:
 
 /** The text that says `after`. What is the same as in `before` stays as it was typed, in its order. */
 export function editedJson(text: string | undefined, before: unknown, after: unknown): string {
+  if (JSON.stringify(before) === JSON.stringify(after)) return text ?? '';
   const value = text?.trim() ? withChanges(JSON.parse(text.trim()), before, after) : after;
   return `${JSON.stringify(value, null, /^[ \t]+(?=["{])/m.exec(text ?? '')?.[0] ?? 2)}\n`;
 }
@@ -68,7 +68,7 @@ export async function updateJsonFile<T, Result>(
     const before = parseJsonFile(file, text, schema);
     const after = structuredClone(before);
     result = await change(after);
-    return JSON.stringify(before) === JSON.stringify(after) ? text : editedJson(text, before, after);
+    return editedJson(text, before, after) || undefined;
   });
   return result!;
 }
@@ -78,7 +78,7 @@ export function isRecord(value: unknown): value is Record<string, unknown> {
 }
 
 function withChanges(raw: unknown, before: unknown, after: unknown): unknown {
-  if (isDeepStrictEqual(before, after)) return raw;
+  if (JSON.stringify(before) === JSON.stringify(after)) return raw;
   if (Array.isArray(raw) && Array.isArray(before) && Array.isArray(after)) {
     const idOf = (item: unknown): unknown => (isRecord(item) ? item.id : undefined);
     const places = new Map(before.map((item, index) => [idOf(item), index]));

@@ -14,6 +14,6 @@ export function writeSettings(file: string, values: Record<string, unknown>): Pr
       if (member && isRecord(nested)) after[group] = { ...nested, [member]: value };
       else after[key] = value;
     }
-    return JSON.stringify(before) === JSON.stringify(after) ? text : editedJson(text, before, after);
+    return editedJson(text, before, after);
   });
 }

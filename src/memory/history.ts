@@ -10,9 +10,8 @@ export async function lastChange(
 ): Promise<{ commit: string; parents: string[] } | undefined> {
   // --ignore-missing covers a history that is shorter than that, or empty.
   const range = ['--ignore-missing', 'HEAD', ...(depth ? [`^HEAD~${depth}`] : [])];
-  const [commit, ...parents] = (
-    await projectGit(project, ['rev-list', '-1', '--parents', ...range, '--', path])
-  ).split(' ');
+  const found = await projectGit(project, ['rev-list', '-1', '--format=%P', ...range, '--', path]);
+  const [_word, commit, ...parents] = found.trim().split(/\s+/);
   return commit ? { commit, parents } : undefined;
 }
 

@@ -19,7 +19,7 @@ const NOT_THE_PRODUCT =
 export function packagesOf(paths: string[]): string[] {
   const found = new Set<string>();
   for (const path of paths) {
-    if (NOT_THE_PRODUCT.test(path)) continue;
+    if (NOT_THE_PRODUCT.test(path.replace(JVM_SOURCE, '/'))) continue;
     const cut = path.lastIndexOf('/');
     const folder = path.slice(0, Math.max(cut, 0));
     // A JVM package starts with a domain's name, so its depth says nothing.

@@ -1,6 +1,6 @@
 import { InputError } from '../../domain/errors.ts';
 import { PATHS } from '../project.ts';
-import { sealOf, substance, unseal } from './seal.ts';
+import { sealOf, startsWithSeal, substance, unseal } from './seal.ts';
 
 const BEGIN = '<!-- DAEDALUS_BEGIN -->';
 const END = '<!-- DAEDALUS_END -->';
@@ -21,20 +21,23 @@ export interface Merged {
   moved: number;
 }
 
-/** A marker inside a closed code fence is only being talked about. */
 function markers(text: string, name: string): RegExpExecArray[] {
+  return [...text.matchAll(new RegExp(`^[ \\t]*<!--\\s*${name}\\b[^>\\n]*-->[ \\t]*$`, 'gim'))];
+}
+
+/** A file may also show the markers, in a code fence. Those that Daedalus wrote are known by their seal. */
+function bounds(text: string): [begins: RegExpExecArray[], ends: RegExpExecArray[]] {
+  const [begins, ends] = [markers(text, 'DAEDALUS_BEGIN'), markers(text, 'DAEDALUS_END')];
+  const sealed = begins.filter(({ 0: marker, index }) => startsWithSeal(text.slice(index + marker.length)));
+  if (sealed[0]) return [sealed, ends.filter(({ index }) => index > sealed[0]!.index).slice(0, 1)];
   const fences = [...text.matchAll(/^(`{3,}|~{3,}).*\n[^]*?^\1[ \t]*$/gm)];
-  const all = [...text.matchAll(new RegExp(`^[ \\t]*<!--\\s*${name}\\b[^>\\n]*-->[ \\t]*$`, 'gim'))];
-  const isQuoted = ({ index }: RegExpExecArray): boolean =>
-    fences.some(
-      (fence) => fence.index < index && index < fence.index + fence[0].length && !unseal(fence[0]).seal,
-    );
-  return all.filter((marker) => !isQuoted(marker));
+  const counts = ({ index }: RegExpExecArray): boolean =>
+    !fences.some((fence) => fence.index < index && index < fence.index + fence[0].length);
+  return [begins.filter(counts), ends.filter(counts)];
 }
 
 function split(text: string): { before: string; section?: string; after: string } {
-  const begins = markers(text, 'DAEDALUS_BEGIN');
-  const ends = markers(text, 'DAEDALUS_END');
+  const [begins, ends] = bounds(text);
   const [begin, end] = [begins[0], ends[0]];
   if (!begin && !end)
     return { before: text.trim() && `${text}${text.endsWith('\n') ? '' : '\n'}\n`, after: '\n' };

@@ -15,3 +15,7 @@ export function unseal(text: string): { text: string; seal?: string } {
   const seal = /<!-- daedalus-seal [\da-f]+ -->/.exec(text)?.[0];
   return { text: seal ? text.replace(seal, '') : text, seal };
 }
+
+export function startsWithSeal(text: string): boolean {
+  return text.trimStart().startsWith('<!-- daedalus-seal ');
+}
