@@ -2,9 +2,10 @@ import { existsSync, lstatSync, readdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
+import { format } from 'prettier';
 import { getSetting, listSettings, setSetting } from '../../src/client/memory-config.ts';
 import { hydrateProject, initProject } from '../../src/client/memory-setup.ts';
-import { readSettingsFile } from '../../src/config/settings-file.ts';
+import { readSettingsFile } from '../../src/config/read-settings.ts';
 import { splitFrontMatter } from '../../src/domain/front-matter.ts';
 import { mergeSection } from '../../src/memory/hydrate/claude-md.ts';
 import { sealOf } from '../../src/memory/hydrate/seal.ts';
@@ -137,6 +138,18 @@ test('slots survive; a slot that is gone, and text typed outside the slots, move
   expect(repo.read('CLAUDE.md')).not.toContain('Hello.');
   expect(repo.read('CLAUDE.md')).toContain('Fridays.\n\nSign {{X}} off.');
   expect((await hydrateProject(repo.project)).changes).toEqual([]);
+});
+
+test("a formatter's changes are no edit, and a typed block of code moves whole", async () => {
+  const repo = checkout();
+  await initProject(repo.project);
+  const written = repo.read('CLAUDE.md');
+  repo.write({ 'CLAUDE.md': await format(written, { parser: 'markdown' }) });
+  expect((await hydrateProject(repo.project)).changes).toEqual([]);
+  const block = '```sh\nmake check\n```';
+  repo.write({ 'CLAUDE.md': written.replace('### Git\n', `### Git\n${block}\n`) });
+  await hydrateProject(repo.project);
+  expect(repo.read('CLAUDE.md')).toBe(written.replace(slot('end'), slot('end', block)));
 });
 
 test('a section that another template wrote is saved before it is replaced', async () => {

@@ -1,3 +1,4 @@
+import { diffArrays } from 'diff';
 import { InputError } from '../../domain/errors.ts';
 import { PATHS } from '../project.ts';
 import { sealOf, startsWithSeal, substance, unseal } from './seal.ts';
@@ -74,16 +75,20 @@ function slot(name: string, text = ''): string {
   return `<!-- DAEDALUS_LOCAL ${name} -->\n${text && `${text}\n`}<!-- /DAEDALUS_LOCAL -->`;
 }
 
+function addedLines(template: string, text: string): string[] {
+  const linesOf = (whole: string): string[] => whole.split('\n').filter((line) => line.trim());
+  const comparator = (one: string, other: string): boolean => substance(one) === substance(other);
+  return diffArrays(linesOf(template), linesOf(text), { comparator }).flatMap(({ added, value }) => (added ? value : []));
+}
+
 /** CLAUDE.md with its managed section written anew. The text around it and in its slots stays. */
 export function mergeSection(current: string | undefined, section: Section): Merged {
   const { before, section: old = '', after } = split(current ?? '');
   const slots = slotsOf(old);
   const { text: managed, seal } = unseal(old.replace(SLOT, ''));
-  const known = substance(section.everyBranch);
-  const foreign = managed.split('\n').filter((line) => !known.includes(substance(line)));
-  const edited = seal !== sealOf(managed) && foreign.length > 0;
+  const edited = managed.trim() !== '' && seal !== sealOf(managed);
   // With no seal, the lines may as well be those of another template.
-  const moved = edited && seal ? foreign : [];
+  const moved = edited && seal ? addedLines(section.everyBranch.replace(SLOT, ''), managed) : [];
 
   const offered = slotsOf(section.text);
   const template = offered.has('end') ? section.text : `${section.text.trimEnd()}\n\n${slot('end')}`;

@@ -2,7 +2,7 @@ import { digest } from '../../util/digest.ts';
 
 /** What a formatter leaves alone. */
 export function substance(text: string): string {
-  return text.replace(/\s+/g, '');
+  return text.replace(/\s+|(?<=---)-+/g, '');
 }
 
 /** Written beside a text, so that any clone can tell later whether a person has changed it. */
