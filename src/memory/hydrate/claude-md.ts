@@ -78,7 +78,9 @@ function slot(name: string, text = ''): string {
 function addedLines(template: string, text: string): string[] {
   const linesOf = (whole: string): string[] => whole.split('\n').filter((line) => line.trim());
   const comparator = (one: string, other: string): boolean => substance(one) === substance(other);
-  return diffArrays(linesOf(template), linesOf(text), { comparator }).flatMap(({ added, value }) => (added ? value : []));
+  return diffArrays(linesOf(template), linesOf(text), { comparator }).flatMap(({ added, value }) =>
+    added ? value : [],
+  );
 }
 
 /** CLAUDE.md with its managed section written anew. The text around it and in its slots stays. */
