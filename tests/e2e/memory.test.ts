@@ -5,6 +5,8 @@ import { startScriptedModel } from '../../src/demo/scripted-model.ts';
 import { checkout, PLAN } from '../memory/checkout.ts';
 import { cleanEnv } from '../support/machine.ts';
 
+const CLAUDE = resolve(`node_modules/@anthropic-ai/claude-code-${process.platform}-${process.arch}/claude`);
+
 test("a session of Claude Code starts from the brief, and its commit is proposed as the task's end", async () => {
   const repo = checkout();
   const bin = join(process.env.TEST_INSTALL_DIR, 'node_modules/.bin');
@@ -30,7 +32,7 @@ test("a session of Claude Code starts from the brief, and its commit is proposed
     requests.push(body);
     return turn === 0 ? { tool: 'Bash', input: { command } } : { text: 'Done.' };
   });
-  await execa(resolve('node_modules/.bin/claude'), ['-p', 'Go on', '--allowedTools', 'Bash'], {
+  await execa(CLAUDE, ['-p', 'Go on', '--allowedTools', 'Bash'], {
     ...options,
     env: {
       ...env,
