@@ -12,7 +12,7 @@ import { RUNNER_NAMES } from '../domain/run-input.ts';
 import { RUNNERS } from '../runners/runners.ts';
 import { Volumes } from '../sandbox/volumes.ts';
 import { findPersona, type Persona } from '../steps/personas.ts';
-import type { SessionPlan } from '../workbench/plan.ts';
+import { type SessionPlan, warningsOf } from '../workbench/plan.ts';
 import { imageOfTarget } from '../workbench/target-image.ts';
 import { DEFAULT_TARGET, isCopilotTarget } from '../workbench/targets.ts';
 import { backendsOf } from './maintenance.ts';
@@ -33,13 +33,6 @@ export interface SessionOptions {
   display?: boolean;
   dind?: boolean;
 }
-
-export const UNMETERED =
-  'This session is unmetered: the agent uses its own login, so no budget applies and `daedalus cost` does not see it.';
-const DIND_WARNING =
-  'Warning: with --dind the agent controls your Docker engine. That is as good as root on this machine: it can read your keys and change any file, and the sandbox no longer protects you.';
-const DISPLAY_WARNING =
-  'Warning: with --display under X11, the agent can see your other windows and type into them.';
 
 /** Refuses a folder from which an agent could reach the user's keys, or programs that the host runs. */
 export function checkFolder(
@@ -140,9 +133,7 @@ export async function planSession(
   const metered = !options.ownLogin && accessFor(config.secrets.model, runner) !== undefined;
   if (!metered && options.budgetUsd)
     throw new InputError('--budget needs a key on the host, and no --own-login.');
-  if (!metered) report(`${UNMETERED} Type /login in it once.`);
-  if (dind) report(DIND_WARNING);
-  if (display) report(DISPLAY_WARNING);
+  warningsOf({ metered, dind, display }).forEach((warning) => report(warning));
   return {
     ...{ id: randomUUID(), project, folder, environment, runner, persona, metered, debug, display, dind },
     ...{ limits, egress, model, dailyBudgetUsd },

@@ -36,17 +36,29 @@ function described(
   return { project, id, folder, target, runner, metered, started };
 }
 
-/** Cleans up after a keeper that was killed, and returns what sessions that nobody watched had to say. */
-async function settle({ config }: Session, state: ProjectState): Promise<Outcome> {
-  const left = state.unfinished();
-  const notes = left
-    ? await exclusively(state.path('live.json'), async () =>
-        state.running() ? [] : finishSession(config, state),
-      )
-    : [];
-  if (left?.tmuxSocket && !state.running()) await endTmux(left.tmuxSocket);
-  const outcomes = takeOutcomes(state);
-  return { exit_code: 0, ...outcomes.at(-1), notes: [...outcomes.flatMap((each) => each.notes), ...notes] };
+/** Cleans up after a keeper that was killed. */
+async function settle({ config }: Session, state: ProjectState): Promise<void> {
+  if (!state.unfinished()) return;
+  await exclusively(state.path('live.json'), async () => {
+    const left = state.unfinished();
+    if (!left || state.running()) return;
+    await finishSession(config, state, { exit_code: 1, error: 'The session’s process was killed.' });
+    if (left.tmuxSocket) await endTmux(left.tmuxSocket);
+  });
+}
+
+/** What the sessions that nobody watched had to say. */
+async function takeNotes(session: Session, state: ProjectState): Promise<string[]> {
+  await settle(session, state);
+  return takeOutcomes(state).flatMap(({ notes }) => notes);
+}
+
+async function outcomeOf(session: Session, state: ProjectState, id: string): Promise<Outcome> {
+  await settle(session, state);
+  // `stop`, or another terminal, may have been told first.
+  const [outcome = { exit_code: 0, notes: [] }] = takeOutcomes(state, id);
+  if (outcome.bad_input) throw new InputError(outcome.error);
+  return outcome;
 }
 
 /** The plan's file has the session's id in its name, by which the keeper's process is known. */
@@ -57,21 +69,11 @@ async function prepareKeeper(
   way: Pick<SessionPlan, 'inTmux' | 'prompt'>,
 ): Promise<{ plan: SessionPlan; argv: string[]; env: Session['environment'] }> {
   const { config, environment, report } = session;
-  (await settle(session, state)).notes.forEach((note) => report(note));
+  for (const note of await takeNotes(session, state)) report(note);
   const plan = { ...(await planSession(session, state.name, options)), ...way };
   const file = state.path(`plan-${plan.id}.json`);
   await writeJson(file, plan);
   return { plan, ...ownCommand(config, environment, ['keep-session', file]) };
-}
-
-async function outcomeOf(session: Session, state: ProjectState, id: string): Promise<Outcome> {
-  const [outcome] = takeOutcomes(state, id);
-  if (outcome?.bad_input) throw new InputError(outcome.error);
-  if (outcome) return outcome;
-  // Either `stop` has taken the outcome, or the keeper was killed.
-  const wasKilled = state.unfinished()?.id === id;
-  if (!wasKilled) return { exit_code: 0, notes: [] };
-  return { ...(await settle(session, state)), exit_code: 1, error: 'The session’s process was killed.' };
 }
 
 /** Starts the project's session in tmux, unless it has one. It needs no terminal, and outlives this process. */
@@ -180,7 +182,7 @@ export async function stopProject(
   const known = live ? [name] : entryNames(session.config);
   if (!known.includes(name)) throw unknownEntry(name, known);
   if (live) await stopDaemon(live.pid, live.id);
-  const { notes } = await settle(session, state);
+  const notes = await takeNotes(session, state);
   const resume_id = state.history().sessions.find(({ id }) => id === live?.id)?.resumeId;
   return { stopped: live !== undefined, resume_id, notes };
 }

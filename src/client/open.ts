@@ -2,7 +2,7 @@ import { InputError } from '../domain/errors.ts';
 import { ProjectState } from '../workbench/project-state.ts';
 import { imageOfTarget } from '../workbench/target-image.ts';
 import { findTmux } from '../workbench/tmux.ts';
-import { UNMETERED, wantsTmux } from './open-plan.ts';
+import { wantsTmux } from './open-plan.ts';
 import { ensureProject, type ProjectRequest } from './open-project.ts';
 import {
   attachProject,
@@ -72,7 +72,6 @@ export async function openProject(session: Session, request: OpenRequest): Promi
       `${project} has a session already, which flags cannot change. Leave them out to attach, or end it first: daedalus stop ${project}`,
     );
   }
-  if (!open.started && !open.metered) session.report(UNMETERED);
   const outcome = detach ? undefined : await attachProject(session, project, open.id);
   return outcome ? { state: 'stopped', project, ...outcome } : { state: 'running', ...open };
 }

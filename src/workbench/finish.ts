@@ -27,11 +27,12 @@ function removeActivity(folder: string): void {
 
 /**
  * Ends what is left of the project's session, whose keeper is this process or is gone. Safe to repeat.
- * Returns what the user must know.
+ * The `outcome` is saved for whoever asks next, with what the user must know.
  */
 export async function finishSession(
   config: Config,
   state: ProjectState,
+  outcome: Omit<Outcome, 'notes'>,
   backends?: Backends,
 ): Promise<string[]> {
   const live = state.unfinished();
@@ -57,6 +58,7 @@ export async function finishSession(
     await state.record([{ ...record, ended: ended.toISOString(), duration }]);
   }
   for (const name of ['git', 'session']) await volumes.remove(`${state.volume}/${name}`);
+  await saveOutcome(state, live.id, { ...outcome, notes });
   rmSync(state.path('live.json'));
   return notes;
 }

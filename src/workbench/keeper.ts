@@ -18,7 +18,7 @@ import { assembleSandbox, type Keeping } from './assemble.ts';
 import { finishSession, saveOutcome } from './finish.ts';
 import { GitGuard } from './git/guard.ts';
 import { remoteFolders } from './git/remote-folder.ts';
-import { LATEST_CONVERSATION, type Outcome, type SessionPlan } from './plan.ts';
+import { LATEST_CONVERSATION, type Outcome, type SessionPlan, warningsOf } from './plan.ts';
 import { type LiveSession, ProjectState } from './project-state.ts';
 import { AgentProcess, RUN_HELPER } from './terminal.ts';
 import { endTmux } from './tmux.ts';
@@ -26,7 +26,8 @@ import { endTmux } from './tmux.ts';
 const ROUND_MS = 400;
 /** In a large repo, the exchange takes this share of the time at most. */
 const BUSY_SHARE = 0.2;
-const STOPPED = 143;
+const READING_MS = 4000;
+const INTERRUPTED = 143;
 
 /** One session for each project, and none whose folder holds another's: each would undo the other's guard. */
 function claim({ config, state }: Keeping, live: LiveSession): Promise<void> {
@@ -77,13 +78,14 @@ async function serve(
   try {
     const helper = await channel.startStreamed('git', sandbox.shell(`exec ${RUN_HELPER}`));
     exchanging = keepInStep(keeping, keeping.guard.connect(remoteFolders(helper)), ended.signal);
-    if (stopped.aborted) return { code: STOPPED, errors: '' };
-    const agent = new AgentProcess(sandbox, channel);
     const { prompt } = keeping.plan;
+    const whenStopped = { code: prompt === undefined ? 0 : INTERRUPTED, errors: '' };
+    if (stopped.aborted) return whenStopped;
+    const agent = new AgentProcess(sandbox, channel);
     const exit = prompt === undefined ? agent.converse(env, onStart) : agent.answer(prompt, env, onStart);
     const stopping = once(stopped, 'abort').then(() => agent.stop());
     const result = await Promise.race([exit, stopping]);
-    return result && !stopped.aborted ? result : { code: STOPPED, errors: '' };
+    return result && !stopped.aborted ? result : whenStopped;
   } catch (error) {
     if (!channel.lost && !(error instanceof ChannelLostError)) throw error;
     const cause = (await sandbox.ranOutOfMemory())
@@ -143,6 +145,10 @@ export async function keepSession(config: Config, planFile: string): Promise<voi
     const backend = await backends.get(environment.backend);
     const keeping = { config, plan, state, backend, log, guard: new GitGuard(state.path('git')) };
     await claim(keeping, live);
+    // tmux hides what `open` has printed.
+    for (const warning of tmuxSocket ? warningsOf(plan) : []) process.stdout.write(`${warning}\n`);
+    // Copilot CLI takes the whole screen.
+    if (runner === 'copilot' && plan.prompt === undefined && warningsOf(plan).length > 0) await sleep(READING_MS);
     const onStart = async (): Promise<void> => {
       outcome.resume_id = resume === LATEST_CONVERSATION ? undefined : (resume ?? id);
       await state.record([{ id, started: new Date().toISOString(), resumeId: outcome.resume_id }]);
@@ -153,15 +159,14 @@ export async function keepSession(config: Config, planFile: string): Promise<voi
       outcome.exit_code = code;
       if (code !== 0 && errors.trim()) outcome.error = errors.trim().slice(-1000);
     }, fail);
-    outcome.notes = await finishSession(config, state, backends);
-    for (const note of outcome.notes) log.warn(note);
+    for (const note of await finishSession(config, state, outcome, backends)) log.warn(note);
     log[outcome.error ? 'error' : 'info'](
       { exit_code: outcome.exit_code, error: outcome.error },
       'The session has ended',
     );
   } catch (error) {
     fail(error);
+    await saveOutcome(state, id, outcome);
   }
-  await saveOutcome(state, id, outcome);
   if (tmuxSocket) await endTmux(tmuxSocket);
 }

@@ -43,3 +43,20 @@ export function runNameOf(id: string): string {
 }
 
 export const LATEST_CONVERSATION = 'last';
+
+const UNMETERED =
+  'This session is unmetered: the agent uses its own login, so no budget applies and `daedalus cost` does not see it. Type /login in it once.';
+const DIND_WARNING =
+  'Warning: with --dind the agent controls your Docker engine. That is as good as root on this machine: it can read your keys and change any file, and the sandbox no longer protects you.';
+const DISPLAY_WARNING =
+  'Warning: with --display under X11, the agent can see your other windows and type into them.';
+
+export function warningsOf({
+  metered,
+  dind,
+  display,
+}: Pick<SessionPlan, 'metered' | 'dind' | 'display'>): string[] {
+  return [!metered && UNMETERED, dind && DIND_WARNING, display && DISPLAY_WARNING].filter(
+    (text) => text !== false,
+  );
+}

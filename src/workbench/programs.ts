@@ -95,6 +95,8 @@ const claude: Launcher = (plan, mcpServers, provider) => {
     env: {
       ...(provider && claudeAccess(provider)),
       CLAUDE_CONFIG_DIR: CLAUDE_CONFIG,
+      // The conversation then stays in tmux's history, below the session's warnings.
+      CLAUDE_CODE_DISABLE_ALTERNATE_SCREEN: '1',
       DISABLE_AUTOUPDATER: '1',
       DISABLE_INSTALLATION_CHECKS: '1',
       // The sandbox's uid is 0 under rootless Docker, and for root.
@@ -144,7 +146,7 @@ const copilot: Launcher = (plan, servers, provider) => {
     },
     files: {
       'mcp.json': JSON.stringify({ mcpServers: Object.fromEntries(mcpServers) }),
-      ...(persona?.prompt && { 'AGENTS.md': persona.prompt }),
+      ...(persona?.prompt && { 'persona.instructions.md': `---\napplyTo: '**'\n---\n${persona.prompt}` }),
     },
     seed: { file: `${INSIDE.home}/.copilot/config.json`, defaults: { trustedFolders: [INSIDE.workspace] } },
   };

@@ -35,7 +35,8 @@ function byLastMessage(replies: Record<string, (call) => unknown>) {
 inEachSandbox((world) => {
   // The pipeline's image is there already, and `dev` takes minutes to build.
   const target = world?.sandbox === 'docker' ? ['--target', 'agent'] : [];
-  const live = (name: string) => JSON.parse(readFileSync(join(world.dataDir, 'projects', name, 'live.json'), 'utf8'));
+  const live = (name: string) =>
+    JSON.parse(readFileSync(join(world.dataDir, 'projects', name, 'live.json'), 'utf8'));
 
   test('a session survives a detach and a dropped connection, is metered, and resumes after a stop', async () => {
     const app = newRepo(world, 'app');
@@ -43,11 +44,15 @@ inEachSandbox((world) => {
     const model = await world.model(
       byLastMessage({
         'size was': held.before(say('All committed.')),
-        'commit please': () => bash('echo b >b.txt && git add -A && git commit -qm Second && echo "size was $(stty -F "$(cat /tmp/.daedalus-terminal)" size)"'),
+        'commit please': () =>
+          bash(
+            'echo b >b.txt && git add -A && git commit -qm Second && echo "size was $(stty -F "$(cat /tmp/.daedalus-terminal)" size)"',
+          ),
         'still there': (call) => say(textOf(call).includes('All committed.') ? 'I remember.' : 'I forgot.'),
       }),
     );
-    const terminal = (...args: string[]) => openTerminal([world.program, ...args], world.home, { ...world.env, ...model.env });
+    const terminal = (...args: string[]) =>
+      openTerminal([world.program, ...args], world.home, { ...world.env, ...model.env });
     try {
       await using first = await terminal('open', 'app', app, ...target);
       expect(await first.shows(/bypass permissions on/)).toMatch(/ app .* metered \| Ctrl-b d detaches/);
@@ -65,16 +70,21 @@ inEachSandbox((world) => {
         await held.reached;
       }
       expect(model.calls.map(({ body }) => body).join()).toContain('size was 30 90');
-      expect(JSON.parse(readFileSync(join(app, '.daedalus/activity.json'), 'utf8'))).toMatchObject({ state: 'busy', detail: 'Bash' });
+      expect(JSON.parse(readFileSync(join(app, '.daedalus/activity.json'), 'utf8'))).toMatchObject({
+        state: 'busy',
+        detail: 'Bash',
+      });
       held.open();
       await eventually(() => git(app, 'log', '-1', '--format=%s') === 'Second');
       await using again = await terminal('open', 'app');
       await again.shows(/All committed\./);
       expect((await world.cli(['open', 'app', '-p', 'hello'])).json.error).toContain('has a session already');
-      expect((await world.cli(['list'])).json).toMatchObject([{ name: 'app', state: 'running', sessions: 1 }]);
+      expect((await world.cli(['list'])).json).toMatchObject([
+        { name: 'app', state: 'running', sessions: 1 },
+      ]);
 
       const { json: stopped } = await world.cli(['stop', 'app']);
-      await again.shows(/exited \d/);
+      await again.shows(/exited 0/);
       expect(await world.sandboxes()).toEqual([]);
       expect(git(app, 'status', '--short')).toBe('');
       expect(statSync(join(app, 'b.txt')).uid).toBe(process.getuid());
@@ -83,7 +93,10 @@ inEachSandbox((world) => {
       expect(cost.cost_usd).toBeGreaterThan(0);
       expect(model.calls[0].headers['x-api-key']).toBe(MODEL_KEY);
 
-      const resumed = await world.cli(['open', 'app', '--resume', stopped.resume_id, '-p', 'still there?'], model.env);
+      const resumed = await world.cli(
+        ['open', 'app', '--resume', stopped.resume_id, '-p', 'still there?'],
+        model.env,
+      );
       expect(resumed.json).toMatchObject({ exit_code: 0, output: 'I remember.' });
       expect(existsSync(join(world.dataDir, 'temporal.json'))).toBe(false);
     } finally {
@@ -93,17 +106,34 @@ inEachSandbox((world) => {
 
   test('the agent commits, in a submodule too, but plants nothing and holds no key, even if its keeper is killed', async () => {
     const shop = newRepo(world, 'shop');
-    git(shop, '-c', 'protocol.file.allow=always', 'submodule', 'add', '-q', newRepo(world, 'lib'), 'vendor/lib');
+    git(
+      shop,
+      '-c',
+      'protocol.file.allow=always',
+      'submodule',
+      'add',
+      '-q',
+      newRepo(world, 'lib'),
+      'vendor/lib',
+    );
     git(shop, 'commit', '-qm', 'Add lib');
     git(shop, 'config', 'core.hooksPath', '.githooks');
-    const [listed, unlisted] = await Promise.all(['listed', 'unlisted'].map(async (word) => `http://127.0.0.1:${await listen(createServer((_, reply) => reply.end(word)))}`));
+    const [listed, unlisted] = await Promise.all(
+      ['listed', 'unlisted'].map(
+        async (word) => `http://127.0.0.1:${await listen(createServer((_, reply) => reply.end(word)))}`,
+      ),
+    );
     writeFiles(world.home, {
       '.gitconfig': '[user]\nname = The User\nemail = user@example.invalid\n',
       'config/repos.yaml': `shop: {path: ../shop, egress: ["127.0.0.1:${new URL(listed).port}"]}\n`,
-      'data/personas/strict.json': '{"name": "strict", "baseRunner": "claude", "env": {"REVIEW_MODE": "strict"}}',
+      'data/personas/strict.json':
+        '{"name": "strict", "baseRunner": "claude", "env": {"REVIEW_MODE": "strict"}}',
       'data/personas/strict.md': 'You review with great care.',
     });
-    const settings = () => ['.git/config', '.git/modules/vendor/lib/config', 'vendor/lib/.git'].map((file) => readFileSync(join(shop, file), 'utf8'));
+    const settings = () =>
+      ['.git/config', '.git/modules/vendor/lib/config', 'vendor/lib/.git'].map((file) =>
+        readFileSync(join(shop, file), 'utf8'),
+      );
     const before = settings();
     const held = latch();
     const model = await world.model(
@@ -131,9 +161,15 @@ env; cat /daedalus/open/*.json; echo "mode $REVIEW_MODE"`),
     const last = model.calls.at(-1);
     expect(lastOutput(last)).toContain('listed\nno way');
     expect(lastOutput(last)).not.toMatch(new RegExp(`ALLOWED|${MODEL_KEY}`));
-    for (const text of ['You review with great care.', 'mcp__project-mgmt__report_progress', 'mcp__skill-catalog__list_skills'])
+    for (const text of [
+      'You review with great care.',
+      'mcp__project-mgmt__report_progress',
+      'mcp__skill-catalog__list_skills',
+    ])
       expect(last.body).toContain(text);
-    expect([shop, join(shop, 'vendor/lib')].map((each) => git(each, 'log', '-1', '--format=%s by %an'))).toEqual(['Outer by The User', 'Inner by The User']);
+    expect(
+      [shop, join(shop, 'vendor/lib')].map((each) => git(each, 'log', '-1', '--format=%s by %an')),
+    ).toEqual(['Outer by The User', 'Inner by The User']);
     expect(git(shop, 'status', '--short')).toBe('');
     expect(settings()).toEqual(before);
     expect(readdirSync(join(shop, '.git/hooks')).filter((name) => !name.endsWith('.sample'))).toEqual([]);
@@ -143,9 +179,16 @@ env; cat /daedalus/open/*.json; echo "mode $REVIEW_MODE"`),
   test('without a key it says that it is unmetered, and without tmux it ends with its terminal', async () => {
     writeFiles(world.home, { 'notes/a.txt': 'a' });
     // Claude Code would otherwise call its maker as it starts.
-    writeFiles(world.home, { 'config/agents/quiet.md': '---\nenv: {CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: 1, HTTPS_PROXY: "http://127.0.0.1:1", https_proxy: "http://127.0.0.1:1"}\n---\n' });
+    writeFiles(world.home, {
+      'config/agents/quiet.md':
+        '---\nenv: {CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: 1, HTTPS_PROXY: "http://127.0.0.1:1", https_proxy: "http://127.0.0.1:1"}\n---\n',
+    });
     {
-      await using terminal = await openTerminal([world.program, 'open', 'notes', 'notes', '--no-tmux', '--persona', 'quiet', ...target], world.home, world.env);
+      await using terminal = await openTerminal(
+        [world.program, 'open', 'notes', 'notes', '--no-tmux', '--persona', 'quiet', ...target],
+        world.home,
+        world.env,
+      );
       expect(await terminal.shows(/bypass permissions on/)).toContain('This session is unmetered');
       expect((await world.cli(['open', 'notes', '--runner', 'native', '-p', 'x'])).exitCode).toBe(2);
     }

@@ -1,5 +1,13 @@
 import { execFileSync } from 'node:child_process';
-import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import {
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { join, relative } from 'node:path';
 import { describe, expect, test } from '@jest/globals';
 import { GitFolder } from '../../src/workbench/git/git-folder.ts';
@@ -32,9 +40,14 @@ async function guarded(folder: string) {
     GIT_ALTERNATE_OBJECT_DIRECTORIES: hostPathOf('/daedalus/git/lent/0/0/objects'),
     ...{ GIT_AUTHOR_NAME: 'Agent', GIT_COMMITTER_NAME: 'Agent', EMAIL: 'agent@example.invalid' },
   };
-  const inTree = mounts.filter(({ hostPath }) => hostPath.startsWith(`${folder}/`) && !hostPath.includes('.git/'));
+  const inTree = mounts.filter(
+    ({ hostPath }) => hostPath.startsWith(`${folder}/`) && !hostPath.includes('.git/'),
+  );
   const named = (writable: boolean) =>
-    inTree.filter((mount) => !!mount.writable === writable).map(({ hostPath }) => relative(folder, hostPath)).sort();
+    inTree
+      .filter((mount) => !!mount.writable === writable)
+      .map(({ hostPath }) => relative(folder, hostPath))
+      .sort();
   return {
     own,
     readOnly: named(false),
@@ -50,7 +63,9 @@ describe('the exchange', () => {
   test('carries commits, branches, stashes and the index both ways, through packing on either side', async () => {
     const app = newRepo();
     const { agent, round, finish } = await guarded(app);
-    agent('git switch -qc topic/x; echo b >b.txt; git add .; git commit -qm Second; echo c >>b.txt; git stash -q');
+    agent(
+      'git switch -qc topic/x; echo b >b.txt; git add .; git commit -qm Second; echo c >>b.txt; git stash -q',
+    );
     await round();
     expect(git(app, 'log', '--format=%s', 'HEAD')).toBe('Second\nStart');
     expect(git(app, 'status', '--short', '--branch')).toBe('## topic/x');
@@ -77,7 +92,9 @@ describe('the exchange', () => {
     agent('git commit -q --allow-empty -m Agent');
     git(app, 'commit', '-q', '--allow-empty', '-m', 'User');
     await round();
-    expect(git(app, 'for-each-ref', '--format=%(subject)', 'refs/daedalus/rescued', 'refs/heads')).toBe('Agent\nUser');
+    expect(git(app, 'for-each-ref', '--format=%(subject)', 'refs/daedalus/rescued', 'refs/heads')).toBe(
+      'Agent\nUser',
+    );
     expect(agent('git log -1 --format=%s')).toBe('User');
   });
 
@@ -101,10 +118,26 @@ describe('the exchange', () => {
     const { own, agent, round, finish } = await guarded(app);
     expect(agent('git remote get-url origin')).toBe('https://example.invalid/app.git');
     expect(agent('cat "$GIT_DIR/config"')).not.toContain('dummy-secret');
-    const state = () => [readdirSync(join(app, '.git'), { recursive: true }).sort(), git(app, 'config', '--list'), git(app, 'symbolic-ref', 'HEAD')];
+    const state = () => [
+      readdirSync(join(app, '.git'), { recursive: true }).sort(),
+      git(app, 'config', '--list'),
+      git(app, 'symbolic-ref', 'HEAD'),
+    ];
     const before = state();
 
-    const planted = ['hooks/pre-commit', 'config.worktree', 'commondir', 'modules/x/config', 'worktrees/x/commondir', 'rebase-merge/git-rebase-todo', 'info/attributes', 'objects/info/http-alternates', 'refs/heads/junk', 'HEAD', 'config'];
+    const planted = [
+      'hooks/pre-commit',
+      'config.worktree',
+      'commondir',
+      'modules/x/config',
+      'worktrees/x/commondir',
+      'rebase-merge/git-rebase-todo',
+      'info/attributes',
+      'objects/info/http-alternates',
+      'refs/heads/junk',
+      'HEAD',
+      'config',
+    ];
     writeFiles(own, Object.fromEntries(planted.map((path) => [path, 'planted\n'])));
     symlinkSync(machine.write('private/note', 'mine'), join(own, 'logs/refs/heads/linked'));
     symlinkSync(machine.path('private'), join(own, 'logs/refs/folder'));
@@ -122,7 +155,9 @@ describe('the exchange', () => {
     await round();
     expect(git(app, 'ls-files')).toBe('a.txt');
 
-    agent('rm "$GIT_DIR/index"; git reset -q; git update-index --add --cacheinfo "160000,$(git rev-parse HEAD),sub"');
+    agent(
+      'rm "$GIT_DIR/index"; git reset -q; git update-index --add --cacheinfo "160000,$(git rev-parse HEAD),sub"',
+    );
     await round();
     expect(git(app, 'ls-files')).toBe('a.txt');
     await finish();
@@ -146,7 +181,10 @@ describe('the exchange', () => {
     agent('echo b >b.txt; git add .; git commit -qm Aside');
     expect(await finish()).toEqual([]);
     expect(git(app, 'log', '-1', '--format=%s', 'side')).toBe('Aside');
-    expect([app, machine.path('side')].map((each) => git(each, 'status', '-sb'))).toEqual(['## main', '## side']);
+    expect([app, machine.path('side')].map((each) => git(each, 'status', '-sb'))).toEqual([
+      '## main',
+      '## side',
+    ]);
   });
 
   test('a folder with no repo stays so, unless the agent makes one', async () => {
@@ -156,7 +194,9 @@ describe('the exchange', () => {
     rmSync(machine.path('data'), { recursive: true });
 
     const { agent, finish } = await guarded(folder);
-    agent('git init -q -b trunk; git config core.fsmonitor planted; git -c core.fsmonitor= add .; git -c core.fsmonitor= commit -qm Born');
+    agent(
+      'git init -q -b trunk; git config core.fsmonitor planted; git -c core.fsmonitor= add .; git -c core.fsmonitor= commit -qm Born',
+    );
     expect(await finish()).toEqual([]);
     expect(git(folder, 'log', '--format=%s %D')).toBe('Born HEAD -> trunk');
     expect(git(folder, 'config', '--list')).not.toContain('planted');
@@ -173,10 +213,24 @@ describe('the folder', () => {
     git(app, 'update-index', '--add', '--cacheinfo', `160000,${git(app, 'rev-parse', 'HEAD')},vendor/lib`);
     git(app, 'init', '-q', '--bare', 'fixture');
     const { readOnly, pinned, finish } = await guarded(app);
-    expect(readOnly).toEqual(['.gitconfig', '.pre-commit-config.yaml', 'fixture', 'scripts/lint', 'tools/.husky', 'vendor/lib']);
+    expect(readOnly).toEqual([
+      '.gitconfig',
+      '.pre-commit-config.yaml',
+      'fixture',
+      'scripts/lint',
+      'tools/.husky',
+      'vendor/lib',
+    ]);
     expect(pinned).toEqual(['scripts', 'tools', 'vendor']);
     expect(await finish()).toEqual([]);
     expect(['.gitconfig', 'vendor'].filter((name) => existsSync(join(app, name)))).toEqual([]);
+  });
+
+  test('so are the hooks that a repo around it keeps there', async () => {
+    const app = newRepo();
+    writeFiles(app, { 'web/.husky/_/pre-commit': '' });
+    git(app, 'config', 'core.hooksPath', 'web/.husky/_');
+    expect((await guarded(join(app, 'web'))).readOnly).toEqual(['.husky']);
   });
 
   test('a link that could be pointed elsewhere is refused', async () => {
@@ -193,7 +247,9 @@ describe('the folder', () => {
   test('repos that appear are disarmed at the end, unless they are harmless', async () => {
     const app = newRepo();
     const { finish } = await guarded(app);
-    const [plain, configured, hooked] = ['plain', 'deep/configured', 'hooked'].map((name) => newRepo(`app/${name}`));
+    const [plain, configured, hooked] = ['plain', 'deep/configured', 'hooked'].map((name) =>
+      newRepo(`app/${name}`),
+    );
     git(plain, 'remote', 'add', 'origin', 'https://example.invalid/plain.git');
     git(configured, 'config', 'core.fsmonitor', 'planted');
     writeFiles(hooked, { '.git/hooks/post-checkout': 'planted' });

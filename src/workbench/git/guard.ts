@@ -11,9 +11,17 @@ import { Exchange } from './exchange.ts';
 import { findRepos, isDotGit, kindOf } from './find-repos.ts';
 import { GitFolder, type PrivateFolder } from './git-folder.ts';
 import { readIndex } from './index-file.ts';
-import { type GuardedRepo, insidePath, layOutPrivate, layOutUnborn, locate } from './private-repo.ts';
+import {
+  type GuardedRepo,
+  insidePath,
+  layOutPrivate,
+  layOutUnborn,
+  locate,
+  reposAround,
+  type UsersRepo,
+} from './private-repo.ts';
 import { ReadOnlyPaths } from './read-only.ts';
-import { effectiveSettings } from './settings.ts';
+import { effectiveSettings, type GitSetting } from './settings.ts';
 
 /** On disk, so that another process can finish for one that was killed. */
 interface Survey {
@@ -67,20 +75,24 @@ export class GitGuard {
     const hidden = repos.map(({ dotGit }) => dotGit);
     const readOnly = new ReadOnlyPaths(folder, hidden, homeOf(variables));
     const survey: Survey = { folder, repos, known, unborn, placeholders: readOnly.placeholders };
+    const protect = async ({ dotGit, gitDir, commonDir }: UsersRepo): Promise<GitSetting[]> => {
+      const [settings, staged] = await Promise.all([
+        effectiveSettings(gitDir, variables),
+        readIndex(gitDir, join(gitDir, 'index')),
+      ]);
+      readOnly.addFor(dirname(dotGit), commonDir, settings);
+      // The host's git would obey a repo that appeared in a submodule's empty folder.
+      for (const link of staged?.gitlinks.map((path) => join(dirname(dotGit), path)) ?? [])
+        if (!known.includes(join(link, '.git'))) readOnly.add(link, 'folder');
+      return settings;
+    };
     const mounts: HostMount[] = [];
     try {
       if (kindOf(root) !== 'file' && !locate(root)) layOutUnborn(root);
       for (const path of [...known, ...alsoReadOnly]) readOnly.add(path, 'folder');
+      for (const repo of reposAround(folder)) await protect(repo);
       for (const [index, repo] of repos.entries()) {
-        const { dotGit, gitDir, commonDir } = repo;
-        const [settings, staged] = await Promise.all([
-          effectiveSettings(gitDir, variables),
-          readIndex(gitDir, join(gitDir, 'index')),
-        ]);
-        readOnly.addFor(dirname(dotGit), commonDir, settings);
-        // The host's git would obey a repo that appeared in a submodule's empty folder.
-        for (const link of staged?.gitlinks.map((path) => join(dirname(dotGit), path)) ?? [])
-          if (!known.includes(join(link, '.git'))) readOnly.add(link, 'folder');
+        const settings = await protect(repo);
         mounts.push(...layOutPrivate(folder, repo, `${LENT}/lent/${index}`, settings, variables));
         await this.exchangeOf(repo).run();
       }

@@ -10,11 +10,14 @@ import { kindOf } from './find-repos.ts';
 import { ALTERNATES } from './git-folder.ts';
 import { formatSettings, type GitSetting, isInert, lastValue, withoutCredentials } from './settings.ts';
 
-/** One of the user's repos, and the git folder that stands in for its own in the sandbox. */
-export interface GuardedRepo {
+export interface UsersRepo {
   dotGit: string;
   gitDir: string;
   commonDir: string;
+}
+
+/** With the git folder that stands in for its own in the sandbox. */
+export interface GuardedRepo extends UsersRepo {
   /** Holds the private git folder, as `repo`, and the host's notes on it. */
   store: string;
   /** The private folder's path in the sandbox. */
@@ -45,7 +48,7 @@ export function insidePath(folder: string, path: string): string {
 }
 
 /** Undefined for a `.git` that leads to no repo. */
-export function locate(dotGit: string): Pick<GuardedRepo, 'gitDir' | 'commonDir'> | undefined {
+export function locate(dotGit: string): Omit<UsersRepo, 'dotGit'> | undefined {
   const kind = kindOf(dotGit);
   if (kind === 'link' || kind === 'other') {
     throw new InputError(
@@ -58,6 +61,15 @@ export function locate(dotGit: string): Pick<GuardedRepo, 'gitDir' | 'commonDir'
   const commonDir = resolve(gitDir, textOf(join(gitDir, 'commondir')).trim());
   if (!isFolder(join(commonDir, 'objects'))) return undefined;
   return { gitDir: realpathSync(gitDir), commonDir: realpathSync(commonDir) };
+}
+
+/** The sandbox does not see these, but they may take hooks from the folder. */
+export function reposAround(folder: string): UsersRepo[] {
+  const parent = dirname(folder);
+  if (parent === folder) return [];
+  const dotGit = join(parent, '.git');
+  const dirs = existsSync(dotGit) && locate(realpathSync(dotGit));
+  return [...(dirs ? [{ dotGit, ...dirs }] : []), ...reposAround(parent)];
 }
 
 /** Without a HEAD it is no repo. It becomes one if the agent runs `git init`. */
