@@ -97,4 +97,21 @@ export async function memory(home: string, report: Report) {
       'no growth',
     );
   }
+  const gather = (root: string, commits: number) =>
+    measure(home, root, ['reconstruct', 'gather', '--since', `HEAD~${commits}`], `${commits} commits`);
+  const [few, many] = [await gather(short, 100), await gather(long, 1000)];
+  report(
+    '`daedalus reconstruct gather`, 1,000 of those commits',
+    `${many.ms.toFixed(0)} ms`,
+    many.ms,
+    2000,
+    'at most 2 s',
+  );
+  report(
+    'Its git processes for 100 and 1,000 commits',
+    `${few.processes} and ${many.processes}`,
+    many.processes,
+    few.processes,
+    'no growth',
+  );
 }
