@@ -69,7 +69,7 @@ export async function resolveTarget(
     repo,
     settings: (defaultAgentBranch) => ({
       ...toRunSettings(merged, config, defaultAgentBranch),
-      clones,
+      ...(clones.length > 0 && { clones }),
       workstream: config.variables.DAEDALUS_WORKSTREAM,
       ...(clone && paths.length > 0 && { copy: { clone, paths } }),
     }),
