@@ -86,7 +86,7 @@ function formatDraft(draft: CheckedDraft): string {
     [
       'Next',
       draft.ok
-        ? `Nothing is posted yet. With the owner's yes: daedalus board post ${draft.id}`
+        ? `It passes the check. Nothing is posted yet. With the owner's yes: daedalus board post ${draft.id}`
         : `Mend or delete ${draft.file}`,
     ],
   ];

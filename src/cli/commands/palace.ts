@@ -7,8 +7,9 @@ import { print, table } from '../terminal.ts';
 function format({ mapped, entrance, file_count, stale, changes, rooms }: PalaceStatus): string {
   if (!mapped) return 'There is no palace yet. Draw it with `daedalus palace init`.';
   const bare = rooms.filter(({ notes }) => notes === 'none').map(({ id }) => id);
+  const state = changes.length > 0 ? 'stale' : stale ? 'current, but for some notes' : 'current';
   return [
-    `The palace is ${stale ? 'stale' : 'current'}: ${plural(rooms.length, 'room')} and ${plural(file_count, 'file')}, mapped on ${mapped}. Start at ${entrance}.`,
+    `The palace is ${state}: ${plural(rooms.length, 'room')} and ${plural(file_count, 'file')}, mapped on ${mapped}. Start at ${entrance}.`,
     changes.length > 0 &&
       table([['ROOM', 'SINCE THEN'], ...changes.map((change) => [change.room, describeChanges(change)])]),
     changes.length > 0 && 'Draw it again with `daedalus palace init`.',
