@@ -25,7 +25,7 @@ import { endTmux } from './tmux.ts';
 
 const ROUND_MS = 400;
 /** In a large repo, the exchange takes this share of the time at most. */
-const BUSY_SHARE = 0.2;
+const BUSY_SHARE = 0.1;
 const READING_MS = 4000;
 const INTERRUPTED = 143;
 
@@ -148,7 +148,8 @@ export async function keepSession(config: Config, planFile: string): Promise<voi
     // tmux hides what `open` has printed.
     for (const warning of tmuxSocket ? warningsOf(plan) : []) process.stdout.write(`${warning}\n`);
     // Copilot CLI takes the whole screen.
-    if (runner === 'copilot' && plan.prompt === undefined && warningsOf(plan).length > 0) await sleep(READING_MS);
+    if (runner === 'copilot' && plan.prompt === undefined && warningsOf(plan).length > 0)
+      await sleep(READING_MS);
     const onStart = async (): Promise<void> => {
       outcome.resume_id = resume === LATEST_CONVERSATION ? undefined : (resume ?? id);
       await state.record([{ id, started: new Date().toISOString(), resumeId: outcome.resume_id }]);

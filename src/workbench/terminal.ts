@@ -24,6 +24,13 @@ SHELL=/bin/sh exec script -qefc "tty >${TERMINAL_FILE}; stty rows $1 cols $2; ex
 const RESTORE =
   '\x1b[?1047l\x1b[?25h\x1b[?1000l\x1b[?1002l\x1b[?1003l\x1b[?1004l\x1b[?1006l\x1b[?2004l\x1b[0m';
 
+/** Programs move the cursor in place of spaces, and use private sequences that Node does not know. */
+function plainText(output: string): string {
+  return stripVTControlCharacters(
+    output.replace(/\p{Cc}\[\d*[CG]/gu, ' ').replace(/\p{Cc}\[[<=>][\d;]*[a-z]/gu, ''),
+  );
+}
+
 function quoted(word: string): string {
   return `'${word.replaceAll("'", `'\\''`)}'`;
 }
@@ -80,10 +87,9 @@ export class AgentProcess {
         finished(stdio, { writable: false }),
         onStart(),
       ]);
-      // Programs move the cursor in place of spaces.
       return {
         ...exit,
-        errors: exit.errors || stripVTControlCharacters(tail.replace(/\p{Cc}\[\d*[CG]/gu, ' ')),
+        errors: exit.errors || plainText(tail),
       };
     } finally {
       stdin.unpipe(stdio).setRawMode(false).pause();

@@ -89,7 +89,7 @@ describe('the exchange', () => {
   test('keeps both commits when the user and the agent move one branch at once', async () => {
     const app = newRepo();
     const { agent, round } = await guarded(app);
-    agent('git commit -q --allow-empty -m Agent');
+    agent('git init -q; git commit -q --allow-empty -m Agent');
     git(app, 'commit', '-q', '--allow-empty', '-m', 'User');
     await round();
     expect(git(app, 'for-each-ref', '--format=%(subject)', 'refs/daedalus/rescued', 'refs/heads')).toBe(

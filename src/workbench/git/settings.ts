@@ -63,7 +63,10 @@ export async function settingsIn(file: string): Promise<GitSetting[]> {
 
 export function formatSettings(settings: GitSetting[]): string {
   const quoted = (text: string): string => `"${text.replace(/["\\]/g, '\\$&').replaceAll('\n', '\\n')}"`;
-  const lines = settings.map(({ key, value }) => {
+  // Git refuses to set a key that stands twice.
+  const counts = ({ key }: GitSetting, index: number): boolean =>
+    key.startsWith('remote.') || settings.findLastIndex((other) => other.key === key) === index;
+  const lines = settings.filter(counts).map(({ key, value }) => {
     const [, section, subsection, name] = /^([^.]+)\.(?:(.*)\.)?([^.]+)$/.exec(key)!;
     return `[${section}${subsection ? ` ${quoted(subsection)}` : ''}]\n\t${name} = ${quoted(value)}\n`;
   });
