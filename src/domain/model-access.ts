@@ -58,7 +58,7 @@ export function describeAccess(access: ModelAccess): AccessDescription {
         : ['the token', 'ANTHROPIC_AUTH_TOKEN'];
   return {
     kind: subscriptionToken ? 'subscription' : 'anthropic',
-    place: baseUrl?.replace(/\/+$/, '') ?? 'The Anthropic API',
+    place: baseUrl ? new URL(baseUrl).origin : 'The Anthropic API',
     credential,
     variables: `${source} and ANTHROPIC_BASE_URL`,
   };

@@ -1,4 +1,4 @@
-import { createServer, type IncomingHttpHeaders, type IncomingMessage, type ServerResponse } from 'node:http';
+import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { Duplex } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
@@ -14,6 +14,7 @@ import { causeOf } from './cause.ts';
 import { findRemoteReach, type ModelRequest, modelRequestSchema } from './model-request.ts';
 import { openProvider } from './providers/open-provider.ts';
 import { LoginError, type Provider, type ProviderAnswer } from './providers/provider.ts';
+import { PASSED_DOWN, PASSED_UP, passOn, pick, retryAfterMs } from './passing.ts';
 import { UsageReader } from './usage-reader.ts';
 
 export interface Meter {
@@ -59,9 +60,6 @@ const MAX_REQUEST_BYTES = 32 * 1024 * 1024;
 const OVER_BUDGET = 402;
 const BAD_GATEWAY = 502;
 const SPREAD_MS = 250;
-const PASSED_UP =
-  /^(anthropic-(version|beta)|accept|user-agent|x-app|x-claude-code-session-id|x-stainless-.*)$/;
-const PASSED_DOWN = /^(content-type|request-id|retry-after(-ms)?|x-should-retry)$/;
 
 class Refusal extends Error {
   constructor(
@@ -71,16 +69,6 @@ class Refusal extends Error {
   ) {
     super(message);
   }
-}
-
-function pick(headers: IncomingHttpHeaders, names: RegExp): IncomingHttpHeaders {
-  return Object.fromEntries(Object.entries(headers).filter(([name]) => names.test(name)));
-}
-
-function retryAfterMs(header: unknown): number | undefined {
-  if (typeof header !== 'string') return undefined;
-  const delay = /^[\d.]+$/.test(header) ? Number(header) * 1000 : Date.parse(header) - Date.now();
-  return delay > 0 ? delay : undefined;
 }
 
 async function readRequest(asked: IncomingMessage): Promise<ModelRequest> {
@@ -99,24 +87,6 @@ async function readRequest(asked: IncomingMessage): Promise<ModelRequest> {
   } catch {
     throw new Refusal(400, 'This is not a Messages request.');
   }
-}
-
-/** Passes whole events only, so that no part of an error event gets through. Throws unless the reply is complete. */
-async function passOn(
-  body: AsyncIterable<Buffer>,
-  reader: UsageReader,
-  reply: ServerResponse,
-): Promise<void> {
-  const held: Buffer[] = [];
-  for await (const chunk of body) {
-    reader.feed(chunk);
-    if (reader.failure) break;
-    held.push(chunk);
-    if (/\n\r?\n$/.test(chunk.toString('latin1', chunk.length - 3)))
-      reply.write(Buffer.concat(held.splice(0)));
-  }
-  if (reader.cutShort) throw new Error('The stream ended early.');
-  reply.end(Buffer.concat(held));
 }
 
 /** One step's way to the model: it adds the key, and meters every reply. Connections are handed to it. */

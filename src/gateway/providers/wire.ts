@@ -12,5 +12,5 @@ export function wireOf(dispatcher: Dispatcher, silenceMs = SILENCE_MS): typeof f
       ...(init as RequestInit),
       redirect: 'manual',
       dispatcher: patient,
-    }) as unknown as Promise<Response>;
+    });
 }
