@@ -6,6 +6,7 @@ import { execa } from 'execa';
 import { World } from '../tests/support/machine.ts';
 import type { Script } from '../tests/support/script.ts';
 import { timeBareSteps } from './bare.ts';
+import { chat } from './chat.ts';
 import { limits } from './limits.ts';
 import { paused, queue, recovery } from './load.ts';
 import { memory } from './memory.ts';
@@ -169,6 +170,7 @@ const rows = {
   bytes,
   status,
   memory: () => memory(world.home, report),
+  chat: () => chat(world, report, (measure) => median(21, measure)),
   limits: () => limits(report),
   recovery: () => recovery(world, report),
   queue: () => queue(world, report),
