@@ -7,7 +7,7 @@ import { isRunning } from '../../src/util/processes.ts';
 import { call, reply, startApi, text, thinking } from '../agent/api.ts';
 import { latch, say, textOf } from '../support/script.ts';
 import { openTerminal } from '../support/terminal.ts';
-import { cleanEnv, eventually, useWorld, writeFiles } from '../support/world.ts';
+import { cleanEnv, eventually, git, useWorld, writeFiles } from '../support/world.ts';
 
 const KEY = 'dummy-chat-key-31b7';
 const world = useWorld();
@@ -145,7 +145,7 @@ inTmux('chat', () => {
     await chat.enter('y');
     await chat.shows(/Hello[^]*│ plain\n[^]*API error 400[^]*❯ a$/);
     const raw = await eventually(
-      () => /[^]*API error 400.*\n/.exec(readFileSync(join(chat.home, 'raw'), 'utf8'))?.[0],
+      () => /^[^]*API error 400[^]*DAEDALUS_MODEL/.exec(readFileSync(join(chat.home, 'raw'), 'utf8'))?.[0],
     );
     for (const code of ['\x1b]', '\x07', '\x1b[2J', '\x9b', '\x1b[8m', '\u202e'])
       expect(raw).not.toContain(code);
@@ -243,6 +243,7 @@ inTmux('chat', () => {
     const { repo, model } = await world.scenario({
       '': [say('It belongs in lib.js.'), say(task)],
     });
+    git(repo.clone, 'remote', 'add', 'origin', world.github.cloneUrl('acme', repo.name));
     const env = { ...world.env, ...model.env, DAEDALUS_RUNNER: 'native' };
     await using chat = await openTerminal([world.program, 'chat', 'where would double go?'], repo.clone, env);
     await chat.shows(/forged[^]*❯$/);

@@ -29,7 +29,7 @@ export async function openTerminal(
     enter: (line: string) => tmux('send-keys', '-l', `${line}\r`),
     async shows(pattern: RegExp) {
       let seen = '';
-      await eventually(async () => pattern.test((seen = await screen())), 60).catch(() => {
+      await eventually(async () => pattern.test((seen = await screen())), 45).catch(() => {
         throw new Error(`The screen never showed ${pattern}:\n${seen}`);
       });
       return seen;
