@@ -5,6 +5,8 @@ import type { Config } from '../config/config.ts';
 import { accessFor, describeAccess } from '../domain/model-access.ts';
 import { setUpMcp } from '../mcp/setup.ts';
 import { packagePath } from '../package-root.ts';
+import { PROXY } from '../proof/toolchains/detector.ts';
+import { JVM_OPTIONS, MAVEN_OPTS } from '../proof/toolchains/jvm.ts';
 import type { SandboxBackend } from '../sandbox/backend.ts';
 import type { Forwards } from '../sandbox/channel.ts';
 import { INSIDE } from '../sandbox/layout.ts';
@@ -21,6 +23,14 @@ import { PROGRAMS } from './programs.ts';
 import type { ProjectState } from './project-state.ts';
 import { startScript } from './terminal.ts';
 import { waysOut } from './ways-out.ts';
+
+/** For the build tools that do not read the usual proxy variables. */
+const PROXY_SETTINGS = {
+  MAVEN_OPTS,
+  GRADLE_OPTS: JVM_OPTIONS,
+  YARN_HTTP_PROXY: PROXY.origin,
+  YARN_HTTPS_PROXY: PROXY.origin,
+};
 
 export interface Keeping {
   config: Config;
@@ -69,7 +79,7 @@ export async function assembleSandbox({ config, plan, state, backend, guard, log
     ...{ name: sandboxNameOf(state), environment, limits },
     asCaller: { groups: granted.flatMap((each) => each.groups ?? []) },
     ports: [...forwards.keys()],
-    env: { GIT_CONFIG_SYSTEM: `${SESSION_FILES}/gitconfig` },
+    env: { ...PROXY_SETTINGS, GIT_CONFIG_SYSTEM: `${SESSION_FILES}/gitconfig` },
     mounts: [
       ...workspace,
       { volume: home, target: INSIDE.home, writable: true },

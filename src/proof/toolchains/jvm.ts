@@ -9,6 +9,8 @@ export const JVM_OPTIONS = [
   ]),
 ].join(' ');
 
+export const MAVEN_OPTS = `${JVM_OPTIONS} -Daether.connector.http.useSystemProperties=true`;
+
 /** The oldest long-term release, from 17 on, that covers each version in the first group of `pattern`. */
 export function jdkFor(buildFiles: string, pattern: RegExp): number {
   const wanted = [...buildFiles.matchAll(pattern)].map(([, version]) => Number(version));

@@ -2,7 +2,7 @@ import { XMLValidator } from 'fast-xml-parser';
 import type { RepoFiles } from '../toolchain.ts';
 import { malformed, matching, printOrigins, probe, readAll, readText } from './detector.ts';
 import type { Toolchain } from './detector.ts';
-import { jdkFor, JVM_OPTIONS, printWrapperOrigins } from './jvm.ts';
+import { jdkFor, MAVEN_OPTS, printWrapperOrigins } from './jvm.ts';
 
 const WRAPPER = '.mvn/wrapper/maven-wrapper.properties';
 const PROBE_POM =
@@ -35,7 +35,7 @@ export async function detectMaven(files: RepoFiles): Promise<Toolchain | undefin
       '/.mvn/wrapper/maven-wrapper.jar',
     ],
     env: {
-      MAVEN_OPTS: `${JVM_OPTIONS} -Daether.connector.http.useSystemProperties=true`,
+      MAVEN_OPTS,
       // The image sets this to a folder, which the wrapper would pass on as an argument.
       MAVEN_CONFIG: '',
     },
