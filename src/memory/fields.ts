@@ -23,8 +23,7 @@ export function listField<T extends z.ZodType>(item: T): z.ZodType<z.output<T>[]
 
 /** `In progress` and `in-progress` are `in_progress`. */
 export function foldStatus(status: string): string {
-  return status
-    .trim()
+  return status.normalize('NFKC').trim().replace(/\.$/, '')
     .toLowerCase()
     .replace(/[\s-]+/g, '_');
 }

@@ -31,7 +31,9 @@ export function workstreamIds(files: MemoryFiles): string[] {
 
 export function readWorkstream(files: MemoryFiles, id: string): Workstream {
   const path = planPath(id);
-  return { id, path, plan: parseJsonFile(path, files.read(path), gameplanSchema) };
+  const text = files.read(path);
+  if (text?.trim() === '') throw new InputError(`${path} is empty. Restore it from git, or delete it.`);
+  return { id, path, plan: parseJsonFile(path, text, gameplanSchema) };
 }
 
 export interface Workstreams {

@@ -26,12 +26,13 @@ function daysAgo(days) {
 const started = (days) => planWith([{ id: 'T1', status: 'in_progress', updated: today(daysAgo(days)) }]);
 
 test.each([
+  ['gameplan-unreadable', { [PLAN]: '\n' }, { [PLAN]: {} }],
   ['phase-tasks-all-done', { [PLAN]: planWith([{ id: 'T1', status: 'done' }]) }, { [PLAN]: planWith([]) }],
   ['stale-task', { [PLAN]: started(15) }, { [PLAN]: started(14) }],
   [
     'stale-task',
     {
-      [PLAN]: { activePhase: { id: 'p1', started: '2020-01-01', tasks: [{ id: 1, status: 'In progress' }] } },
+      [PLAN]: { activePhase: { id: 'p1', started: '2020-01-01', tasks: [{ id: 1, status: 'In progress.' }] } },
     },
     { '.daedalus/config.json': { doctor: { stale_task_days: 99_999 } } },
   ],
