@@ -23,7 +23,10 @@ export function listField<T extends z.ZodType>(item: T): z.ZodType<z.output<T>[]
 
 /** `In progress` and `in-progress` are `in_progress`. */
 export function foldStatus(status: string): string {
-  return status.normalize('NFKC').trim().replace(/\.$/, '')
+  return status
+    .normalize('NFKC')
+    .trim()
+    .replace(/\.$/, '')
     .toLowerCase()
     .replace(/[\s-]+/g, '_');
 }

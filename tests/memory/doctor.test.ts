@@ -32,7 +32,9 @@ test.each([
   [
     'stale-task',
     {
-      [PLAN]: { activePhase: { id: 'p1', started: '2020-01-01', tasks: [{ id: 1, status: 'In progress.' }] } },
+      [PLAN]: {
+        activePhase: { id: 'p1', started: '2020-01-01', tasks: [{ id: 1, status: 'In progress.' }] },
+      },
     },
     { '.daedalus/config.json': { doctor: { stale_task_days: 99_999 } } },
   ],
