@@ -34,6 +34,7 @@ export {
   postBoardDraft,
   readBoardThread,
 } from './client/board.ts';
+export { type Change, type Topic, type Views, watchChanges } from './client/changes.ts';
 export { type CheckResult, checkSetup } from './client/check.ts';
 export { abandon, answer, moveElsewhere, steer } from './client/control.ts';
 export { type CostReport, getCost } from './client/cost.ts';

@@ -1,3 +1,4 @@
+import { addAbortListener } from 'node:events';
 import { runningWorker } from '../config/state-files.ts';
 import { FinalError, messageOf } from '../domain/errors.ts';
 import { HOST_HEADER } from '../domain/protocol.ts';
@@ -19,9 +20,15 @@ async function addressOf(session: Session, host: string): Promise<{ url: string;
 }
 
 /** Asks a worker's API, on this machine or another. The error says why that worker cannot be reached. */
-export async function askWorker(session: Session, host: string, path: string): Promise<Response> {
+export async function askWorker(
+  session: Session,
+  host: string,
+  path: string,
+  stop?: AbortSignal,
+): Promise<Response> {
   const late = new AbortController();
   const timer = setTimeout(() => late.abort(), PATIENCE_MS);
+  using _link = stop && addAbortListener(stop, () => late.abort());
   try {
     const { url, token } = await addressOf(session, host);
     const headers = { authorization: `Bearer ${token}`, [HOST_HEADER]: host };

@@ -45,6 +45,7 @@ export class EventLog {
       }
     });
     this.news.emit(`run ${run}`);
+    this.news.emit('any run');
     if (channels.length > 0) this.news.emit('delivery');
   }
 
@@ -56,13 +57,19 @@ export class EventLog {
     this.news.on('delivery', listener);
   }
 
-  /** The next page of a run's events. If there is none yet, it waits for up to `waitMs`. */
-  async read(run: string, after: number, waitMs = 0): Promise<StoredEvent[]> {
-    const query = 'SELECT seq, json FROM events WHERE run = ? AND seq > ? ORDER BY seq LIMIT ?';
-    const rows = this.store.all<{ seq: number; json: string }>(query, run, after, PAGE);
+  /** The place of the latest event. */
+  end(): number {
+    return this.store.all<{ seq: number | null }>('SELECT max(seq) AS seq FROM events')[0]!.seq ?? 0;
+  }
+
+  /** The next page of one run's events, or of all. If there is none yet, it waits for up to `waitMs`. */
+  async read(run: string | undefined, after: number, waitMs = 0): Promise<StoredEvent[]> {
+    const query = `SELECT seq, json FROM events WHERE ${run ? 'run = ? AND' : ''} seq > ? ORDER BY seq LIMIT ?`;
+    const rows = this.store.all<{ seq: number; json: string }>(query, ...(run ? [run] : []), after, PAGE);
     if (rows.length > 0 || waitMs === 0)
       return rows.map(({ seq, json }) => ({ ...(JSON.parse(json) as RunEvent), seq }));
-    await once(this.news, `run ${run}`, { signal: AbortSignal.timeout(waitMs) }).catch(() => undefined);
+    const signal = AbortSignal.timeout(waitMs);
+    await once(this.news, run ? `run ${run}` : 'any run', { signal }).catch(() => undefined);
     return this.read(run, after);
   }
 }

@@ -53,7 +53,8 @@ function routes(host: Host, reader: RunReader, token: string, isHealthy: () => b
     return context.text(await registry.metrics(), 200, { 'content-type': registry.contentType });
   });
   app.get('/spend', (context) => context.json(host.ledger.lines(spendSchema.parse(context.req.query()))));
-  app.get(`/runs/${RUN}/events`, async (context) => {
+  app.get('/events/end', (context) => context.json(host.events.end()));
+  app.on('GET', ['/events', `/runs/${RUN}/events`], async (context) => {
     const { after, wait } = pageSchema.parse(context.req.query());
     return context.json(await host.events.read(context.req.param('run'), after, wait));
   });
