@@ -2,13 +2,18 @@ import { z } from 'zod';
 
 const tokens = z.number().nonnegative().nullish();
 
-export const usageSchema = z.object({
+const countsSchema = z.object({
   input_tokens: tokens,
   output_tokens: tokens,
   cache_read_input_tokens: tokens,
   cache_creation_input_tokens: tokens,
   cache_creation: z.object({ ephemeral_1h_input_tokens: tokens }).nullish(),
+});
+
+export const usageSchema = countsSchema.extend({
   speed: z.string().nullish(),
+  /** The provider's passes over one request. A compaction, or another model's refused try, shows only here. */
+  iterations: z.array(countsSchema.extend({ model: z.string().nullish() })).nullish(),
 });
 
 /** `regional` is the gateway's own addition: a cloud served the request from one region. */
@@ -43,6 +48,15 @@ const LONG_PROMPT = { model: 'haiku-5-5', tokens: 100_000, factor: 5 };
 const DECORATION = /^(.*[./])?claude-|[-@]\d{8}|-v\d+(:\d+)?$|\[1m\]$/g;
 
 export function costOf(model: string, usage: Usage): number {
+  const { speed, regional, iterations } = usage;
+  const passes = (iterations ?? []).map((pass) => priceOf(pass.model ?? model, { ...pass, speed, regional }));
+  return Math.max(
+    priceOf(model, usage),
+    passes.reduce((sum, cost) => sum + cost, 0),
+  );
+}
+
+function priceOf(model: string, usage: Usage): number {
   const name = model.replace(DECORATION, '');
   const [input, output, cacheRead] = PRICES.find(([pattern]) => pattern.test(name))?.[1] ?? UNKNOWN;
   const longWrites = usage.cache_creation?.ephemeral_1h_input_tokens ?? 0;

@@ -135,6 +135,20 @@ describe('metering', () => {
     expect(await spent()).toBe(0.003);
   });
 
+  test('a compaction and a fallback inside one request are paid for, each at its model’s price', async () => {
+    const last = { input_tokens: 1000, output_tokens: 100 };
+    const iterations = [
+      { type: 'compaction', input_tokens: 10_000, output_tokens: 1000 },
+      { type: 'fallback_message', model: 'claude-opus-4-8', ...last },
+    ];
+    const { ask, spent } = await open((reply) => {
+      streaming(reply);
+      reply.end(START + DELTA + event('message_delta', { usage: { ...last, iterations } }));
+    });
+    await ask();
+    expect(await spent()).toBeCloseTo(0.015 + 0.0075, 9);
+  });
+
   test('a plain reply costs what it says, one that says nothing the estimate, and a token count nothing', async () => {
     const plain = await open(costing(2));
     await plain.ask(ASK, '/v1/messages/count_tokens');
