@@ -127,7 +127,7 @@ test("commits-after-gameplan counts the owner's commits since the plan's last on
   expect(await messages()).toEqual(['11 commits', '10 commits by web[bot]']);
   repo.pile(10_000);
   expect(await messages()).toEqual(['At least 10000 commits', '10 commits by web[bot]']);
-  expect((await getBrief(repo.project)).text).toContain('commits-after-gameplan: At least 1000 commits');
+  expect((await getBrief(repo.project)).text).toContain('commits-after-gameplan: At least 500 commits');
 });
 
 test('a shallow clone says what it cannot see', async () => {

@@ -7,7 +7,7 @@ import type { Workstream } from '../workstreams.ts';
 import type { Examination, Finding } from './finding.ts';
 
 /** How far back commits are counted. Beyond that the exact number adds nothing, and costs time. */
-const DEPTH = { quick: 1000, thorough: 10_000 };
+const DEPTH = { quick: 500, thorough: 10_000 };
 
 export async function ignoredPlans({ project, workstreams }: Examination): Promise<Finding[]> {
   const plans = workstreams.filter(({ path }) => existsSync(join(project.root, path)));
