@@ -52,7 +52,7 @@ export function addProjectTools(server: McpServer, workspace: string): void {
   addTool(
     server,
     'get_current_sprint',
-    'Read the sprint under the heading "Current Sprint", or null if there is none.',
+    'Read the sprint under the heading "Current Sprint" in SPRINTS.md or ROADMAP.md, with the status of each item, or null if there is none.',
     {},
     () => files.sprints().find(({ isCurrent }) => isCurrent) ?? null,
   );
