@@ -177,7 +177,13 @@ env; cat /daedalus/open/*.json; echo "mode $REVIEW_MODE"`),
   });
 
   test('without a key it says that it is unmetered, and without tmux it ends with its terminal', async () => {
-    writeFiles(world.home, { 'notes/a.txt': 'a' });
+    const settings = {
+      'no-tmux': true,
+      debug: true,
+      runner: 'quiet',
+      'log-file': join(world.home, 'my/own.log'),
+    };
+    writeFiles(world.home, { 'notes/a.txt': 'a', 'config/config.json': JSON.stringify(settings) });
     // Claude Code would otherwise call its maker as it starts.
     writeFiles(world.home, {
       'config/agents/quiet.md':
@@ -185,15 +191,20 @@ env; cat /daedalus/open/*.json; echo "mode $REVIEW_MODE"`),
     });
     {
       await using terminal = await openTerminal(
-        [world.program, 'open', 'notes', 'notes', '--no-tmux', '--persona', 'quiet', ...target],
+        [world.program, 'open', 'notes', 'notes', ...target],
         world.home,
         world.env,
       );
-      expect(await terminal.shows(/bypass permissions on/)).toContain('This session is unmetered');
-      expect((await world.cli(['open', 'notes', '--runner', 'native', '-p', 'x'])).exitCode).toBe(2);
+      expect(await terminal.shows(/bypass permissions on/)).toMatch(
+        /This session is unmetered[^]*Debug mode/,
+      );
     }
     await eventually(() => !existsSync(join(world.dataDir, 'projects/notes/live.json')));
     expect(await world.sandboxes()).toEqual([]);
+    expect(readFileSync(settings['log-file'], 'utf8')).toMatch(/"metered":false.*The session has started/);
+    expect(readFileSync(settings['log-file'], 'utf8')).not.toContain('The sandbox reached');
     expect(readdirSync(join(world.home, 'notes'))).toEqual(['a.txt']);
+    const native = await world.cli(['open', 'notes', '--runner', 'native', '-p', 'x']);
+    expect([native.exitCode, native.json.error]).toEqual([2, expect.stringContaining('daedalus chat')]);
   });
 });
