@@ -6,6 +6,7 @@ import { countsOf, describeRun, isMostlyRed, isProven } from '../domain/proof.ts
 import { claimsOf, type Critique, type Draft } from '../domain/reconstruction.ts';
 import { objectionsOf, type PullRequestText, type Review, verdictOf } from '../domain/review.ts';
 import type { StepOutcome, StepRequest } from '../domain/step.ts';
+import type { Stint } from '../domain/stint.ts';
 import { oneLine, plural, someOf } from '../domain/text.ts';
 import { AgentStep } from '../steps/agent-step.ts';
 import { runBaseline } from '../steps/baseline.ts';
@@ -67,6 +68,8 @@ function describeResult({
       return { summary: `scored ${plural((result as Scoring).scores.length, 'finding')}` };
     case 'reconstruct':
       return { summary: plural(claimsOf(result as Draft).length, 'proposal') };
+    case 'stint':
+      return { summary: (result as Stint).summary };
     case 'critique':
       return { summary: (result as Critique).summary };
     case 'describe':

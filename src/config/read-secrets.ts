@@ -29,6 +29,9 @@ export function readSecrets(sources: readonly Source[]): Secrets {
   const azureToken = azure.find(Boolean);
   if (azureToken) secrets.azure = { token: azureToken };
   if (variables.SLACK_WEBHOOK_URL) secrets.slack = { url: variables.SLACK_WEBHOOK_URL };
+  const [token] = keysFor(sources, ['PUSHOVER_APP_TOKEN'], 'PUSHOVER_API_URL');
+  const user = variables.PUSHOVER_USER_KEY;
+  if (token && user) secrets.pushover = { token, user, url: variables.PUSHOVER_API_URL };
   if (variables.EVENT_WEBHOOK_URL) {
     secrets.webhook = { url: variables.EVENT_WEBHOOK_URL, signingSecret: variables.EVENT_WEBHOOK_SECRET };
   }

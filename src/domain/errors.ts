@@ -48,6 +48,10 @@ export function stopsEveryAgent(name?: string | null): boolean {
   return /(Budget|Key|Billing|RetryLater)Error$/.test(name ?? '');
 }
 
+export class TurnLimitError extends FinalError {
+  override name = 'TurnLimitError';
+}
+
 /** The run's money is spent. */
 export class BudgetError extends FinalError {
   override name = 'BudgetError';

@@ -25,6 +25,8 @@ export type LifecycleEvent =
       cost_usd: number;
     }
   | { type: 'workflow_failed'; error: string }
+  | { type: 'question_asked'; item: string; repo: string; question: string; blocking: boolean }
+  | { type: 'question_resolved'; item: string; repo: string; question: string }
   | ({ type: 'batch_completed' } & Pick<BatchStatus, 'source' | 'cost_usd' | 'tickets'>);
 
 /** What only the run's own log shows. */
@@ -58,6 +60,8 @@ const LIFECYCLE_TYPES: readonly string[] = [
   'hitl_required',
   'workflow_completed',
   'workflow_failed',
+  'question_asked',
+  'question_resolved',
   'batch_completed',
 ] satisfies LifecycleEvent['type'][];
 

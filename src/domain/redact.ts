@@ -12,7 +12,7 @@ function secretUrl(url: string | undefined): string | undefined {
 }
 
 export function secretValues(secrets: Secrets): string[] {
-  const { model, github, azure, gitlab, gitea, slack, webhook, remotes = {} } = secrets;
+  const { model, github, azure, gitlab, gitea, slack, pushover, webhook, remotes = {} } = secrets;
   const passwords = Object.values(remotes).map(({ username, password }) => password || username);
   return [
     model?.apiKey,
@@ -30,6 +30,8 @@ export function secretValues(secrets: Secrets): string[] {
     secretUrl(slack?.url),
     secretUrl(webhook?.url),
     webhook?.signingSecret,
+    pushover?.token,
+    pushover?.user,
     ...passwords,
   ]
     .map((value) => value?.trim() ?? '')

@@ -28,11 +28,13 @@ export const REVIEW_ROLES = [...PULL_REVIEWERS, 'pr_scorer'] as const;
 /** Their files are in `agents/memory/`. */
 export const MEMORY_ROLES = ['mnemosyne', 'momus'] as const;
 
-export const ROLES = [...PIPELINE_ROLES, ...REVIEW_ROLES, ...MEMORY_ROLES] as const;
+export const SESSION_ROLE = 'autonomous';
+
+export const ROLES = [...PIPELINE_ROLES, ...REVIEW_ROLES, ...MEMORY_ROLES, SESSION_ROLE] as const;
 
 export type Role = (typeof ROLES)[number];
 
 /** Code gives out write access, so no agent file can widen it. */
 export function mayWrite(role: Role): boolean {
-  return role === 'implementer' || role === 'qa' || role === 'merger';
+  return role === 'implementer' || role === 'qa' || role === 'merger' || role === SESSION_ROLE;
 }

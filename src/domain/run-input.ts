@@ -1,6 +1,7 @@
 import type { Round } from './follow-up.ts';
 import type { Plan } from './plan.ts';
 import type { MergeMethod } from './pull-request.ts';
+import type { SessionOptions } from './schedule.ts';
 
 export const FORGE_KINDS = ['github', 'azure', 'gitlab', 'gitea', 'none'] as const;
 export type ForgeKind = (typeof FORGE_KINDS)[number];
@@ -124,6 +125,8 @@ export interface RunOptions {
   /** The run reconstructs the history that this file holds, and changes nothing. */
   bundle?: string;
   round?: Round;
+  /** The run is an autonomous session. */
+  session?: SessionOptions;
   /** A plan that a person wrote. */
   plan?: Plan;
   /** Where it was read from, and a digest of it, by which an edit is noticed. */

@@ -43,6 +43,7 @@ export const secretsSchema = z.object({
   gitlab: serverToken.optional(),
   gitea: serverToken.optional(),
   slack: z.object({ url: z.string() }).optional(),
+  pushover: z.object({ token: z.string(), user: z.string(), url: text }).optional(),
   webhook: z.object({ url: z.string(), signingSecret: text }).optional(),
   /** Credentials that stood in a repo's URL, by that URL without them. */
   remotes: z.record(z.string(), z.object({ username: z.string(), password: z.string() })).optional(),

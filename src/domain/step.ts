@@ -7,6 +7,7 @@ import { pullRequestTextSchema, reviewSchema, type Verdict } from './review.ts';
 import type { Role } from './roles.ts';
 import type { Intent } from './run-input.ts';
 import type { Spend } from './spend.ts';
+import { stintSchema } from './stint.ts';
 
 /** What an agent is asked to do. Each has a template of this name in `agents/assignments/`. */
 export type Assignment =
@@ -22,6 +23,7 @@ export type Assignment =
   | 'describe'
   | 'inspect'
   | 'score'
+  | 'stint'
   | 'reconstruct'
   | 'critique';
 
@@ -47,6 +49,8 @@ export interface StepRequest {
   merged?: string;
   /** Names further values for its template, which `saveMaterial` put on the host. */
   material?: string;
+  /** Its run would rather end than wait long for the model. */
+  impatient?: boolean;
   steering: string[];
   budgetUsd: number;
   dailyBudgetUsd: number;
@@ -84,6 +88,7 @@ const RESULT_RULES: Record<Assignment, ResultRule> = {
   score: { schema: scoringSchema },
   reconstruct: { schema: draftSchema },
   critique: { schema: critiqueSchema },
+  stint: { schema: stintSchema },
   implement: {},
   merge: {},
   fix: {},

@@ -11,10 +11,12 @@ interface Receiver {
   url: string;
   /** The setting that holds the URL. Messages name it in the URL's place. */
   variable: string;
+  /** Set where no 4xx answer is worth another try: what to do about one. */
+  onRefusal?: string;
 }
 
 export async function postJson(
-  { url, variable }: Receiver,
+  { url, variable, onRefusal }: Receiver,
   body: string,
   extraHeaders: Record<string, string> = {},
 ): Promise<void> {
@@ -47,6 +49,7 @@ export async function postJson(
   if (response.ok) return;
 
   const answered = `The receiver at ${variable} answered ${response.status}.`;
+  if (onRefusal && response.status < 500) throw new FinalError(`${answered} ${onRefusal}`);
   if (isPassingStatus(response.status)) throw passingError(answered, response.headers.get('retry-after'));
   const advice =
     response.status < 400

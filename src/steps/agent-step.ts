@@ -4,6 +4,7 @@ import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
+import { turnsLeft, watchWorkspace } from '../autonomous/limits.ts';
 import { FinalError, KeyError, OutOfMemoryError, RetryLaterError } from '../domain/errors.ts';
 import { accessFor, describeAccess, type ProviderKind, whyNoAccess } from '../domain/model-access.ts';
 import { resultRule, type StepRequest } from '../domain/step.ts';
@@ -30,7 +31,7 @@ import { failureOf, modelFailure } from './step-failure.ts';
 import { render } from './templates.ts';
 
 /** Saved before each launch of the agent program, so that any later attempt can find it or replace it. */
-interface Progress {
+export interface Progress {
   slot: Slot;
   startedAt: string;
   sessionId: string;
@@ -45,7 +46,7 @@ const SIX_AGENTS_START_MS = 1000;
 const STOP_GRACE_MS = 1500;
 const OUT_OF_MEMORY_PATIENCE = 2;
 
-function progressFileOf(site: Site, step: string): string {
+export function progressFileOf(site: Site, step: string): string {
   return site.path(`progress/${step}.json`);
 }
 
@@ -133,6 +134,8 @@ export class AgentStep {
         await sandbox.remove();
       if (error instanceof RetryLaterError && error.delayMs > LONGEST_HOLD_MS)
         await site.host.slots.discard(site);
+      if (idle && this.request.assignment === 'stint')
+        throw new FinalError(`No file changed for ${IDLE_LIMIT_MS / 60_000} minutes, so it was stopped.`);
       if (idle)
         throw new Error(`The agent was silent for ${IDLE_LIMIT_MS / 60_000} minutes.`, { cause: error });
       // The mark stays on a sandbox after any of its processes was killed, even one that the agent outlived.
@@ -251,7 +254,9 @@ export class AgentStep {
     const rule = resultRule(request.assignment, site.context.input.intent);
     const schema = rule.schema && z.toJSONSchema(rule.schema, { target: 'draft-7' });
     const runner = RUNNERS[definition.runner];
-    const { model, effort, tools, maxTurns } = definition;
+    const { model, effort, tools } = definition;
+    const isStint = request.assignment === 'stint';
+    const maxTurns = isStint ? Math.max(1, turnsLeft(site)) : definition.maxTurns;
     const { argv, env } = runner.command({
       ...{ model, effort, tools, maxTurns },
       mcpServers: definition.mcpServerNames.length > 0 ? this.mcp.inside : undefined,
@@ -274,7 +279,7 @@ export class AgentStep {
     const conversation = new Conversation({
       ...{ channel, process, rule, steeringInOpening, runner },
       transcriptFile: site.logFile(`${request.step}.${launch}.jsonl`),
-      onOutput: () => timer.restart(),
+      onOutput: () => !isStint && timer.restart(),
       onActivity: (text, line) => {
         site.emit(
           { type: 'step_activity', step: request.step, text: oneLine(text, 300) },
@@ -294,6 +299,7 @@ export class AgentStep {
     );
     conversation.steer(this.steering());
     using _listening = site.host.steering.listen(site.run, (messages) => conversation.steer(messages));
+    using _watching = isStint ? watchWorkspace(sandbox, channel, () => timer.restart()) : undefined;
     return await conversation.finish();
   }
 }

@@ -34,7 +34,7 @@ export const MEMORY_AGENTS = 'memory';
 
 const NO_REPO: RepoFiles = { paths: [], read: () => Promise.resolve(undefined) };
 /** A name from the repo must not lead out of the host's folders. */
-const ON_HOST = new RegExp(`^((standards|${MEMORY_AGENTS})/)?[^/]+$`);
+const ON_HOST = new RegExp(`^((standards|prompts|${MEMORY_AGENTS})/)?[^/]+$`);
 /** For what no layer sets. */
 const DEFAULTS = {
   model: 'claude-sonnet-5-6',

@@ -6,11 +6,12 @@ import {
   FinalError,
   KeyError,
   RetryLaterError,
+  TurnLimitError,
 } from '../domain/errors.ts';
 import { msUntilTomorrow } from '../domain/spend.ts';
 import type { StepRequest } from '../domain/step.ts';
 import { oneLine, usd } from '../domain/text.ts';
-import { type ModelFault, willPass } from '../gateway/model-gateway.ts';
+import { LONGEST_HOLD_MS, type ModelFault, willPass } from '../gateway/model-gateway.ts';
 import type { Ending } from './conversation.ts';
 import { REPEATS } from './loop-watch.ts';
 
@@ -18,6 +19,8 @@ import { REPEATS } from './loop-watch.ts';
 const apiErrorSchema = z.object({ error: z.object({ message: z.string() }) });
 /** At the longest back-off, this outlasts an outage of a whole night. */
 const PATIENCE = 150;
+/** About a quarter of an hour. */
+const SHORT_PATIENCE = 12;
 /** Used-up credit comes as a 400, like a bad request. */
 const ABOUT_BILLING = /credit balance|billing|usage limit|spend(ing)? limit|quota|budget.*exceeded/i;
 
@@ -45,7 +48,9 @@ export function modelFailure(request: StepRequest, fault: ModelFault): Error {
     );
   }
   const message = `The model provider answered ${fault.status}: ${oneLine(sentenceOf(fault.message), 400)}`;
-  if (willPass(fault)) return new RetryLaterError(message, fault.retryAfterMs ?? 0, PATIENCE);
+  const delayMs = fault.retryAfterMs ?? 0;
+  const patience = request.impatient ? (delayMs > LONGEST_HOLD_MS ? 1 : SHORT_PATIENCE) : PATIENCE;
+  if (willPass(fault)) return new RetryLaterError(message, delayMs, patience);
   if (fault.status === 402 || (fault.status === 400 && ABOUT_BILLING.test(fault.message)))
     return new BillingError(`${message}\nAdd credit or raise the limit with the provider, then resume.`);
   const keyAtFault = fault.status === 401 || fault.status === 403;
@@ -74,7 +79,7 @@ export function failureOf(
         `The ${request.role} gave no valid result: ${oneLine(ending.message, 400)} Resume to ask it again.`,
       );
     case 'turn_limit':
-      return new FinalError(
+      return new TurnLimitError(
         `The ${request.role} used all its turns without finishing. Resume to give it as many again.`,
       );
     default:

@@ -35,8 +35,11 @@ export function pipelineWorkflow(input: RunInput): Promise<RunStatus & { proven?
 type Work = (run: Run, journey: Journey) => Promise<Ending>;
 
 /** What every kind of run has around its work: signals, moves between hosts, and its end. */
-export async function conduct(input: RunInput, work: Work): Promise<RunStatus & { proven?: Proven }> {
-  const run = new Run(input);
+export async function conduct(
+  input: RunInput,
+  work: Work,
+  run = new Run(input),
+): Promise<RunStatus & { proven?: Proven }> {
   const scope = new CancellationScope();
   setHandler(defineSignal<[string]>(SIGNALS.steer), (text) => run.onSteer(text));
   setHandler(defineSignal<[Answer]>(SIGNALS.answer), (answer) => run.onAnswer(answer));

@@ -1,0 +1,139 @@
+import type { RunInput } from './run-input.ts';
+import type { RunTemplate } from './run-template.ts';
+
+export const TICK_WORKFLOW = 'tickWorkflow';
+export const DESK_WORKFLOW = 'deskWorkflow';
+export const DESK_SIGNALS = { tick: 'tick', answer: 'answer', report: 'report', forget: 'forget' } as const;
+export const DEFAULT_WORKING_BRANCH = 'daedalus/sessions';
+export const DEFAULT_MAX_TURNS = 200;
+export const QUESTION_PREFIX = 'ask-';
+
+/** Without `text`, it is `prompts/<name>.md` among the agent files. */
+export interface SessionPrompt {
+  name: string;
+  /** Read anew for each session. `text` serves where the file is not on the session's host. */
+  file?: string;
+  text?: string;
+}
+
+/** What a schedule, or one call of `schedule run`, asks of its sessions. */
+export interface SessionPlan {
+  name: string;
+  /** Left out for a session on demand. */
+  scheduleId?: string;
+  branch: string;
+  prompt: SessionPrompt;
+  maxTurns: number;
+  /** The session's own budget. The template's is for the runs that it hands tasks to. */
+  budgetUsd: number;
+  template: RunTemplate;
+}
+
+export interface SessionOptions extends Omit<SessionPlan, 'template' | 'budgetUsd'> {
+  /** The workflow that it reports to. Left out: it only fills in the state files, in one stint. */
+  desk?: string;
+  handOffBudgetUsd: number;
+}
+
+export function sessionInput(
+  { template, budgetUsd, ...plan }: SessionPlan,
+  id: string,
+  desk?: string,
+): RunInput {
+  const title = `Session: ${plan.name}`;
+  return {
+    ...{ id, repo: template.repo },
+    intent: { title, goal: title, criteria: [], ref: `session-${id}` },
+    settings: { ...template.settings, budgetUsd, agentBranch: `agent/session-${id}` },
+    options: { session: { ...plan, desk, handOffBudgetUsd: template.settings.budgetUsd } },
+  };
+}
+
+export interface Tick {
+  plan: SessionPlan;
+  /** Becomes the session's id, if one is started. */
+  id: string;
+  cause: 'schedule' | 'trigger' | 'demand' | 'answer';
+}
+
+export interface TickRecord extends Pick<Tick, 'id' | 'cause'> {
+  name: string;
+  at: string;
+  /** `skipped`: its last session was still running. `idle`: there was nothing to do, and nothing new. */
+  outcome: 'session' | 'skipped' | 'idle' | 'failed';
+  reason?: string;
+  /** How many ticks in a row came to this, of which it is the last. */
+  count: number;
+}
+
+export interface OpenQuestion {
+  id: string;
+  title: string;
+  text: string;
+  blocking: boolean;
+}
+
+export interface GivenAnswer extends Pick<OpenQuestion, 'id' | 'title'> {
+  text: string;
+}
+
+export interface HandOff {
+  task: string;
+  run: string;
+}
+
+/** What a session tells its desk each time that it has saved. */
+export interface SessionReport {
+  handed?: HandOff[];
+  /** Set at its end, if it leaves nothing to do: a digest of all that it knew. */
+  restsOn?: string;
+}
+
+/** Kept in the desk's memo. */
+export interface DeskStatus {
+  /** The keys are kept under it. */
+  id: string;
+  repo: string;
+  branch: string;
+  running: string | null;
+  /** Ticks that wait for the running session's end. */
+  queued: string[];
+  questions: (OpenQuestion & { since: string })[];
+  /** Newest first. */
+  ticks: TickRecord[];
+  /** Why the working branch could not be read or written at the last try. */
+  problem: string | null;
+}
+
+/** All that a desk takes along when it continues as new. */
+export interface DeskState {
+  status: DeskStatus;
+  /** The worker that has the keys. */
+  host: string | null;
+  /** That of the last session, which an answer to a blocking question starts again. */
+  plan: SessionPlan;
+  schedules: string[];
+  queue: Tick[];
+  /** Those that are not in the file yet. */
+  answers: GivenAnswer[];
+  handed: HandOff[];
+  /** By a plan's name. */
+  restsOn: Record<string, string | undefined>;
+}
+
+export function newDesk(id: string, host: string | null, plan: SessionPlan): DeskState {
+  const status = { id, repo: plan.template.repo.name, branch: plan.branch, running: null, problem: null };
+  return {
+    status: { ...status, queued: [], questions: [], ticks: [] },
+    ...{ host, plan, schedules: plan.scheduleId ? [plan.scheduleId] : [] },
+    ...{ queue: [], answers: [], handed: [], restsOn: {} },
+  };
+}
+
+/** The argument of a Temporal Schedule's action. */
+export interface TickInput {
+  desk: { workflowId: string; id: string; host: string | null };
+  plan: SessionPlan;
+  /** As it was typed, since Temporal keeps only what it compiles that into. */
+  when: { cron?: string; every?: string; timeZone: string };
+}
