@@ -9,6 +9,7 @@ import { loadRepos } from '../config/repos.ts';
 import { InputError } from '../domain/errors.ts';
 import { RUNNER_NAMES } from '../domain/run-input.ts';
 import { importProjectState } from './projects.ts';
+import { type ImportedFile, importPersonasAndSkills, importProgress } from './repos-import-files.ts';
 import type { Session } from './session.ts';
 
 export interface ImportReport {
@@ -19,6 +20,8 @@ export interface ImportReport {
     result: 'added' | 'known' | 'skipped';
     notes: string[];
   }[];
+  /** The personas and skills beside the file. */
+  shared: ImportedFile[];
 }
 
 const MAX_BYTES = 32 * 1024 * 1024;
@@ -52,7 +55,7 @@ const projectSchema = z.object({
 });
 type Project = z.infer<typeof projectSchema>;
 
-/** Registers the projects of a `projects.json`, with their sessions and home folders. Safe to repeat. */
+/** Registers the projects of a `projects.json`, with all that belongs to them. Safe to repeat. */
 export async function importRepos(session: Session, path?: string): Promise<ImportReport> {
   const { config } = session;
   const file = locate(session, path);
@@ -86,8 +89,9 @@ export async function importRepos(session: Session, path?: string): Promise<Impo
   if (entries.size > 0) await addEntries(config, entries);
   for (const [name, project] of states) {
     await importProjectState(session, name, { ...project, home: homeBeside(session, file, name) });
+    projects.find((each) => each.name === name)!.notes.push(...importProgress(project.directory, project));
   }
-  return { file, projects };
+  return { file, projects, shared: importPersonasAndSkills(session, dirname(file)) };
 }
 
 function locate({ config }: Session, path: string | undefined): string {
@@ -116,10 +120,6 @@ function entryOf(project: Project): { fields: EntryFields; notes: string[] } {
     if (FLAGS.includes(field) && repoSettingsSchema.safeParse({ [field]: value }).success)
       fields[field] = value;
     else notes.push(`Left out: ${flag}=${value}.`);
-  }
-  const hasProgress = project.progressPct || project.vision || project.projectVersion;
-  if (hasProgress && !existsSync(join(project.directory, '.daedalus/progress.json'))) {
-    notes.push('Left out: its progress, vision and version, which belong in its .daedalus/progress.json.');
   }
   return { fields, notes };
 }

@@ -1,5 +1,7 @@
-import { existsSync, readFileSync, rmSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { expect, test } from '@jest/globals';
+import { getAgent } from '../../src/client/agents.ts';
+import { readProjectOverview } from '../../src/client/project-overview.ts';
 import { listProjects } from '../../src/client/projects.ts';
 import { importRepos } from '../../src/client/repos-import.ts';
 import {
@@ -11,6 +13,7 @@ import {
   renameRepo,
 } from '../../src/client/repos.ts';
 import { Session } from '../../src/client/session.ts';
+import { getSkill, listSkills } from '../../src/client/skills.ts';
 import { refusal, useMachine } from './machine.ts';
 
 const { path, write, config } = useMachine();
@@ -128,6 +131,47 @@ test('a projects.json is imported with its flags, sessions and homes, once', asy
   rmSync(path('data/daedalus/.cache'), { recursive: true });
   expect(await refusal(() => importRepos(session()))).toContain('Give the path');
   expect(await refusal(() => importRepos(session(), write('other.json', '[]')))).toContain('no "projects"');
+});
+
+test('an import keeps progress, replaces none, and writes through no link', async () => {
+  const progress = { progressPct: 40, vision: 'Find any invoice', projectVersion: '0.2.0' };
+  const all = ['fresh', 'newer', 'linked', 'gone'];
+  const projects = Object.fromEntries(all.map((name) => [name, { directory: path(name), ...progress }]));
+  for (const folder of ['fresh', 'linked', 'elsewhere']) write(`${folder}/a`, 'a');
+  write('newer/.daedalus/progress.json', '{"progressPct": 90}');
+  symlinkSync(path('elsewhere'), path('linked/.daedalus'));
+
+  const report = await importRepos(session(), write('old/projects.json', JSON.stringify({ projects })));
+
+  expect(readProjectOverview(path('fresh')).progress).toEqual(progress);
+  expect(readProjectOverview(path('newer')).progress).toEqual({ progressPct: 90 });
+  expect([readdirSync(path('elsewhere')), existsSync(path('gone'))]).toEqual([['a'], false]);
+  expect(report.projects.map(({ notes }) => /Left out/.test(notes.join()))).toEqual([
+    false,
+    false,
+    true,
+    true,
+  ]);
+});
+
+test('an import brings personas and skills, so that a project’s reviewer is not the built-in one', async () => {
+  const file = write('old/projects.json', '{"projects": {}}');
+  write('old/personas/reviewer.json', '{"baseRunner": "copilot"}');
+  for (const name of ['reviewer', 'mine']) write(`old/personas/${name}.md`, 'Theirs.');
+  write('data/daedalus/personas/mine.json', '{}');
+  for (const name of ['commit', 'deploy', 'leak']) write(`old/skills/${name}/SKILL.md`, 'Theirs.');
+  write('old/skills/deploy/run.sh', 'ship');
+  symlinkSync(file, path('old/skills/leak/key'));
+  const results = async () =>
+    (await importRepos(session(), file)).shared.map(({ name, result }) => `${name} ${result}`).join(', ');
+
+  expect(await results()).toBe('mine kept, reviewer added, commit kept, deploy added, leak skipped');
+  expect(await results()).toBe('mine kept, reviewer known, commit kept, deploy known, leak skipped');
+  expect(await getAgent(session(), 'reviewer')).toMatchObject({ runner: 'copilot', prompt: 'Theirs.' });
+  expect((await getAgent(session(), 'mine')).prompt).toBe('');
+  expect(listSkills(session()).map(({ name }) => name)).toEqual(['commit', 'deploy', 'review']);
+  expect(getSkill(session(), 'commit').content).not.toBe('Theirs.');
+  expect(readFileSync(path('data/daedalus/skills/deploy/run.sh'), 'utf8')).toBe('ship');
 });
 
 test('a folder of Daedalus itself never becomes an imported home', async () => {

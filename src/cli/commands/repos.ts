@@ -58,9 +58,13 @@ export function prune(invocation: Removal): Promise<number> {
 
 export async function importFile({ session, args: [file], options }: Invocation): Promise<number> {
   const report = await importRepos(session, file);
-  const rows = report.projects.map(({ name, result, notes }) => [name, result, notes.join('\n')]);
+  const all = [
+    ...report.projects,
+    ...report.shared.map((one) => ({ ...one, name: `${one.kind} ${one.name}` })),
+  ];
+  const rows = all.map(({ name, result, notes }) => [name, result, notes.join('\n')]);
   print(options.json, report, () => table(rows) || `${report.file} holds no project.`);
-  return report.projects.some(({ result }) => result === 'skipped') ? 1 : 0;
+  return all.some(({ result }) => result === 'skipped') ? 1 : 0;
 }
 
 async function removeConfirmed({ session, options }: Removal, names: string[]): Promise<number> {

@@ -31,5 +31,9 @@ export function addRepoCommands(program: Command): void {
     'remove',
   ).option('--force', FORCE);
   add('prune', 'remove those whose folder is gone, unless they have a URL', 'prune').option('--force', FORCE);
-  add('import [file]', 'take over a projects.json, with its sessions and home folders', 'importFile');
+  add(
+    'import [file]',
+    'take over a projects.json, with its sessions, home folders, personas and skills',
+    'importFile',
+  );
 }
