@@ -4,6 +4,7 @@ import { stringify } from 'yaml';
 import { type AgentLayer, parseAgentFile } from '../domain/agent-file.ts';
 import { InputError, messageOf } from '../domain/errors.ts';
 import { RUNNER_NAMES } from '../domain/run-input.ts';
+import type { RepoFiles } from '../proof/toolchain.ts';
 import {
   filesInUse,
   findPersona,
@@ -35,16 +36,32 @@ function isOwn({ origin }: PersonaFile): boolean {
   return origin !== 'built-in';
 }
 
-/** The user's own come first. A persona and a role that share a name are listed as two. */
-export async function listAgents({ config }: Session): Promise<AgentSummary[]> {
-  const groups = [...personaFiles(config)].flatMap(([name, all]) => {
+async function filesOf({ config }: Session, repo: string | undefined): Promise<RepoFiles | undefined> {
+  return repo === undefined
+    ? undefined
+    : (await (await import('./base-tip.ts')).fetchBase(config, repo)).files;
+}
+
+/**
+ * With the files on the base branch of `repo`, if one is named. The user's own come first.
+ * A persona and a role that share a name are listed as two.
+ */
+export async function listAgents(session: Session, repo?: string): Promise<AgentSummary[]> {
+  const { config } = session;
+  const inRepo = await filesOf(session, repo);
+  const groups = [...personaFiles(config, inRepo)].flatMap(([name, all]) => {
     const used = filesInUse(all);
     const hidden = all.filter((file) => !used.includes(file));
     return [used, hidden].filter((files) => files.length > 0).map((files) => ({ name, files }));
   });
   const agents = groups.map(async ({ name, files }): Promise<AgentSummary> => {
     try {
-      const { description, runner, model } = await findPersona(config, name, new Map([[name, files]]));
+      const { description, runner, model } = await findPersona(
+        config,
+        name,
+        inRepo,
+        new Map([[name, files]]),
+      );
       return { name, description, runner, model, files };
     } catch (error) {
       return { name, files, problem: messageOf(error) };
@@ -56,8 +73,8 @@ export async function listAgents({ config }: Session): Promise<AgentSummary[]> {
   );
 }
 
-export function getAgent({ config }: Session, name: string): Promise<Persona> {
-  return findPersona(config, name);
+export async function getAgent(session: Session, name: string, repo?: string): Promise<Persona> {
+  return findPersona(session.config, name, await filesOf(session, repo));
 }
 
 /** Where a new agent's file would go. It throws if the name cannot be used. */

@@ -1,18 +1,10 @@
-import { mkdirSync } from 'node:fs';
-import { dirname, join } from 'node:path';
 import type { Config } from '../config/config.ts';
-import { ensureDataDir } from '../config/state-files.ts';
 import { InputError } from '../domain/errors.ts';
 import type { Intent } from '../domain/run-input.ts';
-import { openForge } from '../forges/open-forge.ts';
-import { remoteKey } from '../forges/remote-url.ts';
-import { Mirror } from '../git/mirror.ts';
-import { Remote } from '../git/remote.ts';
 import { type EdictBook, findEdict, obstacleTo } from '../memory/edicts/book.ts';
 import { edictNumber } from '../memory/edicts/edict.ts';
 import { bookAt, intentOf } from '../steps/edicts.ts';
-import { exclusively } from '../util/background.ts';
-import { digest } from '../util/digest.ts';
+import { atBaseTip } from './base-tip.ts';
 import type { Target } from './run-target.ts';
 
 export interface Edicts {
@@ -20,29 +12,12 @@ export interface Edicts {
   book: EdictBook;
 }
 
-/** The edicts on the base branch, since merging one there is its sign-off. Only the tip is fetched, into a cache. */
-export async function fetchEdicts(
-  config: Config,
-  { found, repo, secrets, settings }: Target,
-): Promise<Edicts> {
-  if (!found) throw new InputError('No repo was named. Pass --repo, or run this inside a clone.');
-  const { baseBranch, clones } = settings('agent/any');
-  const mirror = new Mirror(join(config.dataDir, 'cache/edicts', `${digest(remoteKey(repo.url))}.git`));
-  const { gitCredential } = await openForge(repo, secrets);
-  const remote = new Remote(mirror, repo.url, gitCredential, config.variables);
-  ensureDataDir(config);
-  mkdirSync(dirname(mirror.dir), { recursive: true });
-  return exclusively(mirror.dir, async () => {
-    await mirror.ensureCreated();
-    const { defaultBranch, tips } = await remote.survey(baseBranch ? [baseBranch] : []);
-    const branch = baseBranch ?? defaultBranch;
-    if (!branch || !tips.has(branch))
-      throw new InputError(
-        `${repo.url} has no branch ${branch ?? 'to read edicts from'}. Check --base-branch.`,
-      );
-    const tip = await remote.fetch(branch, tips.get(branch), ['--depth=1']);
-    return { branch, book: await bookAt(mirror, tip, clones) };
-  });
+/** The edicts on the base branch, since merging one there is its sign-off. */
+export function fetchEdicts(config: Config, target: Target): Promise<Edicts> {
+  return atBaseTip(config, target, async ({ mirror, branch, commit }) => ({
+    branch,
+    book: await bookAt(mirror, commit, target.settings('agent/any').clones),
+  }));
 }
 
 /** Refuses an edict that may not be built. One with an open dissent starts, and pauses. */

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { loadDefaults, loadRepos } from '../config/repos.ts';
+import { loadDefaults } from '../config/repos.ts';
 import { mergeSettings, settingsFromVariables } from '../config/run-settings.ts';
 import { InputError } from '../domain/errors.ts';
 import { accessFor, describeAccess, whyNoAccess } from '../domain/model-access.ts';
@@ -25,15 +25,13 @@ export interface RunnerSummary {
   roles: { role: string; model: string }[];
 }
 
-/** With the settings of the entry `repo`, if one is named. A repo's own agent files are not read. */
+/** With the settings and the agent files that a run on `repo` would get, if one is named. */
 export async function listRunners({ config }: Session, repo?: string): Promise<RunnerSummary[]> {
-  const entry = repo === undefined ? undefined : loadRepos(config).get(repo.normalize());
-  if (repo !== undefined && !entry)
-    throw new InputError(`There is no repo ${repo} in repos.yaml. \`daedalus repos list\` shows them.`);
-  const layers = [settingsFromVariables(config), entry?.settings ?? {}, loadDefaults(config)];
+  const base = repo === undefined ? undefined : await (await import('./base-tip.ts')).fetchBase(config, repo);
+  const layers = [settingsFromVariables(config), base?.entry?.settings ?? {}, loadDefaults(config)];
   const { runner: usual = DEFAULT_RUNNER, agents = {} } = mergeSettings(layers);
   const settings = { runner: usual, agents, model: config.variables.CLAUDE_MODEL };
-  const files = new AgentFiles(config.configDir);
+  const files = new AgentFiles(config.configDir, base?.files);
   const cast = await Promise.all(
     ROLES.map(async (role) => ({ role, ...(await files.definition(role, settings)) })),
   );

@@ -43,7 +43,7 @@ const DEFAULTS = {
   max_turns: 100,
 } satisfies AgentLayer;
 
-function unattendedLayer({ origin, file, text }: AgentFile): AgentLayer {
+export function unattendedLayer({ origin, file, text }: AgentFile): AgentLayer {
   const layer = parseAgentFile(file, text);
   if (origin === 'repo' && layer.mcp_servers)
     throw new InputError(`${file}: a repo cannot name MCP servers. Put mcp_servers in your own agent file.`);

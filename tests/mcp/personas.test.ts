@@ -1,11 +1,12 @@
 import { expect, test } from '@jest/globals';
 import { createAgent, getAgent, listAgents, removeAgent } from '../../src/client/agents.ts';
+import { getRunner } from '../../src/client/runners.ts';
 import { PIPELINE_ROLES } from '../../src/domain/roles.ts';
 import { AgentFiles } from '../../src/steps/definition.ts';
 import { useMachine } from '../input/machine.ts';
 import { sessionIn } from './support.ts';
 
-const { path, write } = useMachine();
+const { path, write, git, repo } = useMachine();
 const session = () => sessionIn(path());
 const definition = (name: string, repo = {}) =>
   new AgentFiles(path('config'), { paths: Object.keys(repo), read: async (file) => repo[file] }).definition(
@@ -78,6 +79,32 @@ test('the list has every definition, the user’s first, and a broken one with i
     expect.arrayContaining([...PIPELINE_ROLES, 'memory/momus']),
   );
   expect(builtIn.filter(({ problem }) => problem)).toEqual([]);
+});
+
+test('with a repo, the lists show what its base branch gives a run, and no uncommitted file', async () => {
+  const clone = repo('shop');
+  write('shop/.daedalus/agents/qa.md', '---\nrunner: native\nmodel: theirs\n---\n');
+  write('shop/.daedalus/agents/planner.md', '---\nmcp_servers: wiki\n---\n');
+  write('shop/.daedalus/agents/standards/house.md', 'House rules.');
+  const commit = () => ['add .', 'commit -m Agents'].forEach((line) => git('shop', ...line.split(' ')));
+  commit();
+  write('config/repos.yaml', `shop: { path: ${clone}, runner: copilot }`);
+  const withGit = sessionIn(path(), { PATH: process.env.PATH });
+
+  const [planner, qa] = await listAgents(withGit, 'shop');
+  expect(planner.problem).toContain('a repo cannot name MCP servers');
+  expect(qa).toMatchObject({
+    name: 'qa',
+    model: 'theirs',
+    files: [{ origin: 'built-in' }, { origin: 'repo' }],
+  });
+  git('shop', 'rm', '.daedalus/agents/planner.md');
+  commit();
+  write('shop/.daedalus/agents/qa.md', '---\nmodel: uncommitted\n---\n');
+  expect((await getAgent(withGit, 'qa', 'shop')).prompt).toContain('House rules.');
+  expect((await getAgent(withGit, 'qa')).model).not.toBe('theirs');
+  expect((await getRunner(withGit, 'native', 'shop')).roles).toEqual([{ role: 'qa', model: 'theirs' }]);
+  expect((await getRunner(withGit, 'copilot', 'shop')).default).toBe(true);
 });
 
 test('a repo’s file can neither name an MCP server nor give write access', async () => {

@@ -22,8 +22,8 @@ type CreateOptions = Pick<NewAgent, 'description' | 'runner' | 'model' | 'prompt
   env?: string[];
 };
 
-export async function list({ session, options }: Invocation): Promise<void> {
-  const agents = await listAgents(session);
+export async function list({ session, options }: Invocation<{ repo?: string }>): Promise<void> {
+  const agents = await listAgents(session, options.repo);
   const rows = agents.map(({ name, files, runner = '-', model = '-', description = '', problem }) => [
     name,
     [...new Set(files.map(({ origin }) => origin))].join(', '),
@@ -34,8 +34,12 @@ export async function list({ session, options }: Invocation): Promise<void> {
   print(options.json, agents, () => table([['NAME', 'FROM', 'RUNNER', 'MODEL', 'DESCRIPTION'], ...rows]));
 }
 
-export async function show({ session, args: [name = ''], options }: Invocation): Promise<void> {
-  const agent = await getAgent(session, name);
+export async function show({
+  session,
+  args: [name = ''],
+  options,
+}: Invocation<{ repo?: string }>): Promise<void> {
+  const agent = await getAgent(session, name, options.repo);
   const { name: _name, prompt, files, env, ...fields } = agent;
   const shown = { name, ...fields, env: Object.keys(env).length > 0 ? env : undefined };
   const sources = files.map(({ file }) => `# ${file}\n`).join('');

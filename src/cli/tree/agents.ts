@@ -10,7 +10,9 @@ export function addAgentCommands(program: Command): void {
     'agent definitions: your personas, and the built-in roles',
     load('list'),
   );
-  agents.alias('personas');
+  agents
+    .alias('personas')
+    .option('--repo <repo>', 'for list and show: with the agent files on this repo’s base branch');
   command(agents, 'list', 'list them, yours first', load('list'));
   command(agents, 'show <name>', 'print one, with its layers put together', load('show'));
   command(agents, 'create <name>', 'write a persona; with no option, it asks', load('create'))

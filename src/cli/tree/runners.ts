@@ -9,7 +9,7 @@ export function addRunnerCommands(program: Command): void {
     'the agent programs, and the roles that each serves',
     load('list'),
   );
-  runners.option('--repo <alias>', 'with the settings of this entry of repos.yaml');
+  runners.option('--repo <repo>', 'with this repo’s settings, and the agent files on its base branch');
   command(runners, 'list', 'list them', load('list'));
   command(runners, 'show <name>', 'print one, with its provider and each role’s model', load('show'));
 }
