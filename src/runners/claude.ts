@@ -4,11 +4,14 @@ import { INSIDE, MODEL_PORT } from '../sandbox/layout.ts';
 import {
   activityOf,
   failedServers,
+  NO_KEY,
   RESULT_TOOL,
   type Runner,
   type RunnerEvent,
   type TurnEnd,
 } from './runner.ts';
+
+export { NO_KEY };
 
 const blockSchema = z.object({
   type: z.string(),
@@ -49,7 +52,6 @@ const lineSchema = z.discriminatedUnion('type', [
 /** Daedalus writes the commits and the pull request itself. */
 const SETTINGS = { attribution: { commit: '', pr: '' }, includeGitInstructions: false };
 
-export const NO_KEY = 'none-the-gateway-adds-it';
 /** The clouds refuse a request with a beta that they do not know. */
 const CLOUD_ENV = { ANTHROPIC_API_KEY: NO_KEY, CLAUDE_CODE_DISABLE_EXPERIMENTAL_BETAS: '1' };
 export const PROVIDER_ENV: Record<ProviderKind, Record<string, string>> = {

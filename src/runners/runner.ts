@@ -8,6 +8,8 @@ import type { Volumes } from '../sandbox/volumes.ts';
 
 /** Under every runner, an agent gives a typed result by calling this tool. */
 export const RESULT_TOOL = 'StructuredOutput';
+/** Agent programs insist on a key. */
+export const NO_KEY = 'none-the-gateway-adds-it';
 
 export interface Installation {
   config: Pick<Config, 'variables'>;

@@ -3,6 +3,7 @@ import { chmodSync } from 'node:fs';
 import { join } from 'node:path';
 import { diffLines } from 'diff';
 import { isFolder } from '../config/paths.ts';
+import { spellOutUnseen } from '../domain/unseen.ts';
 import { namesIn } from '../util/folder-names.ts';
 import { openCatalogue, PROPOSALS_FOLDER } from './catalogue.ts';
 import { type Proposal, ProposalFolder } from './proposal-folder.ts';
@@ -19,9 +20,6 @@ export interface SkillChange {
 }
 
 export const ID_PREFIX = 'skill-';
-
-/** A model reads these, and a person would not see them. */
-const UNSEEN = /(?![\n\t])[\p{C}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}]/gu;
 
 /** Longer than `digest`, since an agent could search for two texts with one id. */
 function idOf(...parts: unknown[]): string {
@@ -63,9 +61,7 @@ export function showChange({ before, proposal }: SkillChange): string {
   return parts
     .filter(({ value }) => value !== '')
     .flatMap(({ value, added, removed }) =>
-      value
-        .replace(/\n$/, '')
-        .replace(UNSEEN, (character) => `<U+${character.codePointAt(0)!.toString(16).toUpperCase()}>`)
+      spellOutUnseen(value.replace(/\n$/, ''))
         .split('\n')
         .map((line) => `${added ? '+' : removed ? '-' : ' '} ${line}`),
     )

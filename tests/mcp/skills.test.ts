@@ -128,7 +128,7 @@ test('the inbox shows what is invisible, and passes over links, pipes, bad names
   put('null', null);
   await call('create_skill', { name: 'quiet', content: 'Hello\x1b]0;hidden\x07\u{E0041}\u202e' });
   expect((await inbox()).map(({ details }) => details)).toEqual([
-    '+ Hello<U+1B>]0;hidden<U+7><U+E0041><U+202E>',
+    '+ Hello<U+001B>]0;hidden<U+0007><U+E0041><U+202E>',
   ]);
 
   for (let count = 0; count < 30; count++) put(`many-${count}`, { name: `many-${count}`, content: 'x' });

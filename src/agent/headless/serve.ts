@@ -6,7 +6,7 @@ import { Agent as HttpAgent } from 'undici';
 import { messageOf } from '../../domain/errors.ts';
 import { wireOf } from '../../gateway/providers/wire.ts';
 import type { OwnMessage } from '../../runners/own-protocol.ts';
-import { activityOf, RESULT_TOOL, type RunnerEvent, type TurnEnd } from '../../runners/runner.ts';
+import { activityOf, NO_KEY, RESULT_TOOL, type RunnerEvent, type TurnEnd } from '../../runners/runner.ts';
 import { Agent } from '../agent.ts';
 import { clientFallback, createClient } from '../client.ts';
 import type { AgentEvent } from '../events.ts';
@@ -23,7 +23,7 @@ const REQUEST_LIMIT_MS = 24 * 3_600_000;
 function modelFor(job: Job): Model {
   const client = createClient({
     baseURL: job.modelUrl,
-    apiKey: 'none-the-gateway-adds-it',
+    apiKey: NO_KEY,
     // Longer waits are Temporal's, where they hold no sandbox and survive a restart.
     maxRetries: 3,
     timeout: REQUEST_LIMIT_MS,

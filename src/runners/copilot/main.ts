@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import split from 'split2';
 import { INSIDE, MODEL_PORT } from '../../sandbox/layout.ts';
 import type { OwnMessage } from '../own-protocol.ts';
-import { type Launch, RESULT_TOOL, type RunnerEvent } from '../runner.ts';
+import { type Launch, NO_KEY, RESULT_TOOL, type RunnerEvent } from '../runner.ts';
 import { COPILOT } from './program.ts';
 import type { CopilotSdk, SessionEvent } from './sdk.ts';
 import { Turns } from './turns.ts';
@@ -55,7 +55,7 @@ function sessionConfig(launch: Launch, turns: Turns, sdk: CopilotSdk): object {
     provider: {
       type: 'anthropic',
       baseUrl: `http://127.0.0.1:${MODEL_PORT}`,
-      apiKey: 'none-the-gateway-adds-it',
+      apiKey: NO_KEY,
     },
     systemMessage: { mode: 'replace', content: readFileSync(launch.systemPromptFile, 'utf8') },
     workingDirectory: INSIDE.workspace,
