@@ -19,7 +19,8 @@ export interface ChatOptions extends Pick<AgentOptions, 'emit' | 'approve'> {
 
 const COMMAND_LIMIT_MS = 120_000;
 /** A command's output goes to the model, and a project's scripts have no claim on the user's key. */
-const MODEL_KEYS = /^(ANTHROPIC_(API_KEY|AUTH_TOKEN)|CLAUDE_CODE_OAUTH_TOKEN|AWS_BEARER_TOKEN_BEDROCK)$/;
+const MODEL_KEYS =
+  /^(ANTHROPIC_(API_KEY|AUTH_TOKEN|IDENTITY_TOKEN)|CLAUDE_CODE_OAUTH_TOKEN|AWS_BEARER_TOKEN_BEDROCK)$/;
 
 /** A conversation with a person, on their own folder. It lives in memory only. */
 export class ChatSession {

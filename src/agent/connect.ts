@@ -1,8 +1,8 @@
-import { APIConnectionError, APIError, CredentialsError } from '@anthropic-ai/sdk';
+import { APIConnectionError, APIError } from '@anthropic-ai/sdk';
 import { z } from 'zod';
 import type { Config } from '../config/config.ts';
-import { messageOf } from '../domain/errors.ts';
-import { describeAccess } from '../domain/model-access.ts';
+import { KeyError, messageOf } from '../domain/errors.ts';
+import { accessFor, describeAccess } from '../domain/model-access.ts';
 import { redact } from '../domain/redact.ts';
 import { oneLine } from '../domain/text.ts';
 import { causeOf } from '../gateway/cause.ts';
@@ -13,26 +13,28 @@ import type { ModelOptions } from './model.ts';
 
 const errorBodySchema = z.object({ error: z.object({ message: z.string() }) });
 
-/** Chat's way to the model. With neither a key nor a token, the SDK looks for a saved profile. */
+/** Chat's way to the model. A login goes the gateway's way, so that chat and a run never spend one refresh token twice. */
 export async function connect(
   { secrets, variables }: Config,
   model: string,
 ): Promise<Pick<ModelOptions, 'client' | 'model' | 'serverFallback'>> {
-  const access = secrets.model ?? {};
+  const access = accessFor(secrets.model, 'native');
+  if (!access) throw new KeyError(secrets.model ? 'A subscription token serves only the claude runner.' : '');
   const dispatcher = proxyDispatcher(variables);
-  if (access.vertex ?? access.bedrock) {
-    const { providerFetch } = await import('../gateway/providers/provider-fetch.ts');
-    const fetch = providerFetch(access, dispatcher);
-    return { model, client: createClient({ apiKey: 'unused', fetch, middleware: [clientFallback(model)] }) };
+  const { apiKey, authToken, baseUrl } = access;
+  if (apiKey ?? authToken) {
+    const key = apiKey ? { apiKey } : { authToken };
+    return {
+      model,
+      client: createClient({ ...key, baseURL: baseUrl, fetch: wireOf(dispatcher) }),
+      serverFallback: true,
+    };
   }
-  const { apiKey, authToken } = access;
-  const client = createClient({
-    // They may come from a .env file, which the SDK does not read.
-    ...(apiKey ? { apiKey } : authToken ? { authToken } : { profile: variables.ANTHROPIC_PROFILE }),
-    baseURL: variables.ANTHROPIC_BASE_URL,
-    fetch: wireOf(dispatcher),
-  });
-  return { client, model, serverFallback: true };
+  const { providerFetch } = await import('../gateway/providers/provider-fetch.ts');
+  const isCloud = Boolean(access.vertex ?? access.bedrock);
+  const middleware = isCloud ? [clientFallback(model)] : [];
+  const client = createClient({ apiKey: 'unused', fetch: providerFetch(access, dispatcher), middleware });
+  return { model, client, serverFallback: !isCloud };
 }
 
 /** The request itself is at fault, so sending it again cannot help. */
@@ -46,11 +48,11 @@ export function explainFailure(error: unknown, { secrets }: Config): string {
   const status = failed?.status;
   const sentence = errorBodySchema.safeParse(failed?.error).data?.error.message ?? messageOf(error);
   const detail = oneLine(redact(sentence, secrets), 400);
-  if (status === 401 || error instanceof CredentialsError) {
-    const cause = /^Could not resolve authentication/.test(detail) ? '' : `\n${detail}`;
+  if (status === 401 || error instanceof KeyError) {
+    const cause = detail && `\n${detail}`;
     const access = secrets.model ?? {};
     const advice =
-      (access.vertex ?? access.bedrock)
+      (access.vertex ?? access.bedrock ?? (!access.profile && access.federation))
         ? `Check ${describeAccess(access).variables}`
         : 'Set ANTHROPIC_API_KEY or run `ant auth login`';
     return `No valid credentials. ${advice}, then start again.${cause}`;

@@ -8,7 +8,13 @@ import { badVariable, mergeSources, type Source } from './variables.ts';
 
 type Sources = readonly Source[];
 
-const ANTHROPIC_KEYS = ['ANTHROPIC_API_KEY', 'ANTHROPIC_AUTH_TOKEN', 'ANTHROPIC_PROFILE'];
+const ANTHROPIC_KEYS = [
+  'ANTHROPIC_API_KEY',
+  'ANTHROPIC_AUTH_TOKEN',
+  'ANTHROPIC_PROFILE',
+  'ANTHROPIC_IDENTITY_TOKEN_FILE',
+  'ANTHROPIC_IDENTITY_TOKEN',
+];
 const AWS_KEYS = [
   'AWS_BEARER_TOKEN_BEDROCK',
   'AWS_ACCESS_KEY_ID',
@@ -85,17 +91,29 @@ function findProfile(variables: Variables, named: string | undefined): ModelAcce
   return named || existsSync(join(folder, 'configs', `${name}.json`)) ? { folder, name } : undefined;
 }
 
+/** In the SDK's order: a key, a token, a named profile, federation, and the active profile. */
 function readAnthropic(sources: Sources, variables: Variables): ModelAccess | undefined {
-  const [apiKey, authToken, named] = keysFor(sources, ANTHROPIC_KEYS, 'ANTHROPIC_BASE_URL');
+  const [apiKey, authToken, named, tokenFile, token] = keysFor(sources, ANTHROPIC_KEYS, 'ANTHROPIC_BASE_URL');
   // Read with the keys, so that it cannot join an endpoint that is paired with one of them.
   const [subscriptionToken] = keysFor(
     sources,
     ['CLAUDE_CODE_OAUTH_TOKEN', ...ANTHROPIC_KEYS],
     'ANTHROPIC_BASE_URL',
   );
-  const profile = (apiKey ?? authToken) ? undefined : findProfile(variables, named);
-  if (!(apiKey ?? authToken ?? subscriptionToken ?? profile)) return undefined;
-  return { apiKey, authToken, profile, subscriptionToken, baseUrl: variables.ANTHROPIC_BASE_URL };
+  const common = { subscriptionToken, baseUrl: variables.ANTHROPIC_BASE_URL };
+  if (apiKey ?? authToken) return { ...common, apiKey, authToken };
+  const federation = {
+    ruleId: variables.ANTHROPIC_FEDERATION_RULE_ID,
+    organizationId: variables.ANTHROPIC_ORGANIZATION_ID,
+    serviceAccountId: variables.ANTHROPIC_SERVICE_ACCOUNT_ID,
+    workspaceId: variables.ANTHROPIC_WORKSPACE_ID,
+    ...{ tokenFile, token },
+  };
+  if (!named && federation.ruleId && federation.organizationId && (tokenFile ?? token))
+    return { ...common, federation };
+  const profile = findProfile(variables, named);
+  if (profile) return { ...common, profile, federation };
+  return subscriptionToken ? common : undefined;
 }
 
 /** The provider that the variables choose, with its credentials and no other's. */

@@ -16,7 +16,7 @@ export function accessFor(access: ModelAccess | undefined, runner: RunnerName): 
   if (!access?.subscriptionToken) return access;
   const { subscriptionToken, ...rest } = access;
   if (runner === 'claude') return { subscriptionToken, baseUrl: access.baseUrl };
-  return (rest.apiKey ?? rest.authToken ?? rest.profile) ? rest : undefined;
+  return (rest.apiKey ?? rest.authToken ?? rest.profile ?? rest.federation) ? rest : undefined;
 }
 
 /** Why `accessFor` gave nothing. */
@@ -26,8 +26,20 @@ export function whyNoAccess(access: ModelAccess | undefined, runner: RunnerName)
     : NO_MODEL_KEY;
 }
 
+function credentialOf({
+  subscriptionToken,
+  profile,
+  federation,
+  apiKey,
+}: ModelAccess): [name: string, source: string] {
+  if (subscriptionToken) return ['the subscription token', 'CLAUDE_CODE_OAUTH_TOKEN'];
+  if (profile) return [`the profile ${profile.name}`, 'the profile (`ant auth login` renews it)'];
+  if (federation) return ['the federated identity', 'the identity token, ANTHROPIC_FEDERATION_RULE_ID'];
+  return apiKey ? ['the key', 'ANTHROPIC_API_KEY'] : ['the token', 'ANTHROPIC_AUTH_TOKEN'];
+}
+
 export function describeAccess(access: ModelAccess): AccessDescription {
-  const { vertex, bedrock, profile, subscriptionToken, baseUrl } = access;
+  const { vertex, bedrock, subscriptionToken, baseUrl } = access;
   if (vertex) {
     return {
       kind: 'vertex',
@@ -49,13 +61,7 @@ export function describeAccess(access: ModelAccess): AccessDescription {
       variables: `${source}, AWS_REGION and your access to the model`,
     };
   }
-  const [credential, source] = subscriptionToken
-    ? ['the subscription token', 'CLAUDE_CODE_OAUTH_TOKEN']
-    : profile
-      ? [`the profile ${profile.name}`, 'the profile (`ant auth login` renews it)']
-      : access.apiKey
-        ? ['the key', 'ANTHROPIC_API_KEY']
-        : ['the token', 'ANTHROPIC_AUTH_TOKEN'];
+  const [credential, source] = credentialOf(access);
   return {
     kind: subscriptionToken ? 'subscription' : 'anthropic',
     place: baseUrl ? new URL(baseUrl).origin : 'The Anthropic API',

@@ -18,6 +18,7 @@ export function secretValues(secrets: Secrets): string[] {
     model?.apiKey,
     model?.authToken,
     model?.subscriptionToken,
+    model?.federation?.token,
     model?.bedrock?.apiKey,
     model?.bedrock?.keys?.secretAccessKey,
     model?.bedrock?.keys?.sessionToken,

@@ -11,6 +11,17 @@ const modelAccess = z.object({
   authToken: text,
   /** A saved login of the Anthropic SDK. */
   profile: z.object({ folder: z.string(), name: z.string() }).optional(),
+  /** Workload identity federation. Beside a profile, it fills in what that leaves out. */
+  federation: z
+    .object({
+      ruleId: text,
+      organizationId: text,
+      serviceAccountId: text,
+      workspaceId: text,
+      tokenFile: text,
+      token: text,
+    })
+    .optional(),
   /** See `accessFor`. */
   subscriptionToken: text,
   vertex: z.object({ projectId: z.string(), region: z.string(), keyFile: text }).optional(),

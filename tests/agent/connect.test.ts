@@ -10,23 +10,24 @@ import { writeFiles } from '../support/machine.ts';
 import { reply, startApi, text } from './api.ts';
 
 const home = mkdtempSync(join(tmpdir(), 'connect-'));
-// The SDK looks for profiles by the process's own variables.
-for (const name of Object.keys(process.env)) if (name.startsWith('ANTHROPIC_')) delete process.env[name];
-process.env.ANTHROPIC_CONFIG_DIR = join(home, 'anthropic');
 afterAll(() => rmSync(home, { recursive: true }));
 
 async function greet(variables: object) {
   const config = loadConfigOf(home, { env: { HOME: home, ...variables } });
   const options = { config, environment: {}, folder: home, model: 'claude-opus-5-5', emit: () => undefined };
-  const chat = await ChatSession.open(options);
-  return chat.turn('Hello', new AbortController().signal).catch((error) => explainFailure(error, config));
+  return ChatSession.open(options)
+    .then((chat) => chat.turn('Hello', new AbortController().signal))
+    .catch((error) => explainFailure(error, config));
 }
 
 test('chat takes the key, then the token, then a saved profile, and says when it has none', async () => {
   using api = await startApi(...Array(3).fill(reply(text('Hi.'))));
-  const base = { ANTHROPIC_BASE_URL: api.url };
+  const base = { ANTHROPIC_BASE_URL: api.url, ANTHROPIC_CONFIG_DIR: join(home, 'anthropic') };
   expect(await greet(base)).toBe(
     'No valid credentials. Set ANTHROPIC_API_KEY or run `ant auth login`, then start again.',
+  );
+  expect(await greet({ ...base, CLAUDE_CODE_OAUTH_TOKEN: 'token' })).toMatch(
+    /No valid credentials.*\nA subscription/,
   );
 
   const login = { type: 'oauth_token', access_token: 'the-profile', expires_at: 4_000_000_000 };
@@ -41,6 +42,8 @@ test('chat takes the key, then the token, then a saved profile, and says when it
   expect(api.headers.map(({ authorization }) => authorization)).toEqual(
     ['key', 'token', 'profile'].map((name) => `Bearer the-${name}`),
   );
+  expect(api.requests[2].fallbacks).toBe('default');
+  expect(api.headers[2]['anthropic-beta']).toMatch(/server-side-fallback.*oauth/);
 });
 
 test('chat reaches Bedrock, which has no fallback of its own', async () => {

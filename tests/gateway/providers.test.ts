@@ -213,12 +213,14 @@ test.each([
 describe('the Anthropic API', () => {
   /** It takes only its newest token, and each refresh token once. */
   async function openApi() {
-    const api = { generation: 1, seen: [], url: '' };
+    const api = { generation: 1, seen: [], exchanges: [], url: '' };
     const server = createServer(async (asked, answer) => {
       const body = asked.method === 'POST' ? await json(asked) : {};
       const send = (status: number, value: object) => answer.writeHead(status).end(JSON.stringify(value));
       if (asked.url === '/v1/oauth/token') {
-        if (body.refresh_token !== `refresh-${api.generation}`) return send(400, { error: 'invalid_grant' });
+        api.exchanges.push(body);
+        if (body.refresh_token !== `refresh-${api.generation}` && body.assertion !== 'the-identity')
+          return send(400, { error: 'invalid_grant' });
         const next = ++api.generation;
         return send(200, {
           access_token: `access-${next}`,
@@ -283,6 +285,51 @@ describe('the Anthropic API', () => {
     expect((await ask(accessOf({ ANTHROPIC_BASE_URL: clouds.url }))).text).toContain('names another host');
     expect((await ask(accessOf({ ANTHROPIC_PROFILE: 'play' }))).text).toContain('play.json is missing');
     expect(accessOf({ ANTHROPIC_API_KEY: 'a-key' }).profile).toBeUndefined();
+  });
+
+  test('a federated identity is exchanged once for all steps, and has the SDK’s place in the order', async () => {
+    const api = await openApi();
+    const rule = {
+      ANTHROPIC_FEDERATION_RULE_ID: 'rule',
+      ANTHROPIC_ORGANIZATION_ID: 'org',
+      ANTHROPIC_BASE_URL: api.url,
+    };
+    const env = {
+      ...rule,
+      ANTHROPIC_IDENTITY_TOKEN_FILE: write('identity', 'the-identity\n'),
+      ANTHROPIC_WORKSPACE_ID: 'w2',
+    };
+    const exchange = {
+      assertion: 'the-identity',
+      federation_rule_id: 'rule',
+      organization_id: 'org',
+      workspace_id: 'w2',
+    };
+    expect(accessOf(rule)).toBeUndefined();
+    saveProfile(api.url, {});
+
+    const answers = await Promise.all([1, 2].map(() => ask(accessOf(env))));
+    expect(answers.map(({ spent }) => spent)).toEqual([1, 1]);
+    expect(api.exchanges).toMatchObject([exchange]);
+    expect(accessFor(accessOf({ ...env, CLAUDE_CODE_OAUTH_TOKEN: 'token' }), 'native')).toHaveProperty(
+      'federation',
+    );
+    expect(accessOf({ ...env, ANTHROPIC_API_KEY: 'a-key' }).federation).toBeUndefined();
+
+    write(
+      'config/anthropic/configs/ci.json',
+      '{"organization_id": "own", "authentication": {"type": "oidc_federation"}}',
+    );
+    expect((await ask(accessOf({ ...env, ANTHROPIC_PROFILE: 'ci' }))).spent).toBe(1);
+    expect(api.exchanges[1]).toMatchObject({ ...exchange, organization_id: 'own' });
+
+    const refused = accessOf({ ...rule, ANTHROPIC_IDENTITY_TOKEN: 'a-stale-identity' });
+    expect((await ask(refused)).fault).toMatchObject({
+      status: 401,
+      variables: expect.stringContaining('FEDERATION_RULE_ID'),
+    });
+    expect(api.exchanges[2].assertion).toBe('a-stale-identity');
+    expect(redact('a-stale-identity', { model: refused })).toBe('[secret]');
   });
 
   test('a subscription token serves the claude runner and no other', async () => {

@@ -197,7 +197,7 @@ describe('settings', () => {
     [{ baseBranch: 'develop' }, {}, 'only main'],
     [{}, { DAEDALUS_BUDGET_USD: '-1' }, 'DAEDALUS_BUDGET_USD'],
     [{}, { DAEDALUS_RUNNER: 'codex' }, 'DAEDALUS_RUNNER'],
-    [{}, { CLAUDE_CODE_USE_BEDROCK: '1' }, 'only the Anthropic API'],
+    [{}, { CLAUDE_CODE_USE_VERTEX: '1' }, 'needs ANTHROPIC_VERTEX_PROJECT_ID'],
   ])('bad request %# is refused before anything is written', async (request, env, cause) => {
     expect(await refusal(() => run({ goal, ...request }, env))).toContain(cause);
     expect(existsSync(path('data'))).toBe(false);

@@ -1,10 +1,17 @@
+import type { TokenCache } from '@anthropic-ai/sdk/lib/credentials/token-cache';
 import { type Dispatcher, request } from 'undici';
 import type { ModelAccess } from '../../domain/secrets.ts';
-import type { ProfileLogin } from './profile.ts';
-import { type Provider, type ProviderAnswer, type ProviderRequest, SILENCE_MS } from './provider.ts';
+import { logIn, type Provider, type ProviderAnswer, type ProviderRequest, SILENCE_MS } from './provider.ts';
 
 export const ANTHROPIC_URL = 'https://api.anthropic.com';
 const OAUTH_BETA = 'oauth-2025-04-20';
+
+/** A source of short-lived tokens. */
+export interface Login {
+  baseUrl?: string;
+  headers?: Record<string, string>;
+  tokens: TokenCache;
+}
 
 function withOAuth(headers: Record<string, string>, token: string): Record<string, string> {
   const betas = new Set([...(headers['anthropic-beta']?.split(',') ?? []), OAUTH_BETA]);
@@ -18,11 +25,11 @@ export class AnthropicProvider implements Provider {
   constructor(
     private readonly access: ModelAccess,
     private readonly dispatcher: Dispatcher,
-    private readonly profile?: ProfileLogin,
+    private readonly login?: Login,
   ) {}
 
   get url(): string {
-    return (this.access.baseUrl ?? this.profile?.baseUrl ?? ANTHROPIC_URL).replace(/\/+$/, '');
+    return (this.access.baseUrl ?? this.login?.baseUrl ?? ANTHROPIC_URL).replace(/\/+$/, '');
   }
 
   isRegional(): boolean {
@@ -31,10 +38,10 @@ export class AnthropicProvider implements Provider {
 
   async send(asked: ProviderRequest, method = 'POST'): Promise<ProviderAnswer> {
     const answer = await this.sendOnce(asked, method);
-    if (answer.statusCode !== 401 || !this.profile) return answer;
+    if (answer.statusCode !== 401 || !this.login) return answer;
     // A token can be revoked before it expires.
     await answer.body.dump();
-    this.profile.invalidate();
+    this.login.tokens.invalidate();
     return this.sendOnce(asked, method);
   }
 
@@ -54,9 +61,10 @@ export class AnthropicProvider implements Provider {
     const { apiKey, authToken, subscriptionToken } = this.access;
     if (subscriptionToken) return withOAuth(headers, subscriptionToken);
     if (apiKey) return { ...headers, 'x-api-key': apiKey };
-    if (!this.profile) return { ...headers, authorization: `Bearer ${authToken}` };
-    const token = await this.profile.token();
+    if (!this.login) return { ...headers, authorization: `Bearer ${authToken}` };
+    const { tokens } = this.login;
+    const token = await logIn(() => tokens.getToken());
     this.issued.add(token);
-    return withOAuth({ ...headers, ...this.profile.headers }, token);
+    return withOAuth({ ...headers, ...this.login.headers }, token);
   }
 }

@@ -7,7 +7,7 @@ import { wireOf } from './wire.ts';
 
 /** A vendor's libraries are loaded only for those who use that vendor. */
 export function openProvider(access: ModelAccess, dispatcher: Dispatcher): Promise<Provider> {
-  const { vertex, bedrock, profile, baseUrl } = access;
+  const { vertex, bedrock, profile, federation, baseUrl } = access;
   return logIn(async () => {
     if (vertex) {
       const { openVertex } = await import('./vertex.ts');
@@ -17,7 +17,9 @@ export function openProvider(access: ModelAccess, dispatcher: Dispatcher): Promi
       const { openBedrock } = await import('./bedrock.ts');
       return new CloudProvider(openBedrock(bedrock, baseUrl, wireOf(dispatcher)));
     }
-    const login = profile && (await import('./profile.ts')).openProfile(profile, baseUrl, dispatcher);
+    const login = profile
+      ? (await import('./profile.ts')).openProfile(profile, access, dispatcher)
+      : federation && (await import('./federation.ts')).openFederation(access, dispatcher);
     return new AnthropicProvider(access, dispatcher, login);
   });
 }

@@ -7,7 +7,7 @@ import { openProvider } from './open-provider.ts';
 import { LoginError, type Provider } from './provider.ts';
 
 /**
- * Lets a plain client of `@anthropic-ai/sdk` use Vertex AI or Bedrock:
+ * Lets a plain client of `@anthropic-ai/sdk` use any provider or login:
  * `new Anthropic({ apiKey: 'unused', fetch: providerFetch(access) })`. The client's own key and host are ignored.
  */
 export function providerFetch(
