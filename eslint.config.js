@@ -62,5 +62,5 @@ export default tseslint.config(
   layer(['activities'], ['cli', 'client', 'worker', 'workflows']),
   layer(['worker'], ['cli', 'client']),
   layer(['client'], ['activities', 'cli', 'worker'], { types: ['workflows'] }),
-  layer(['cli'], [...adapters, 'activities', 'workflows'], { types: ['worker'] }),
+  layer(['cli', 'tui'], [...adapters, 'activities', 'workflows'], { types: ['worker'] }),
 );

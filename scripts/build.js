@@ -18,6 +18,7 @@ const external = [
   'libsql',
   'pino',
   'prom-client',
+  'terminal-kit',
   'write-file-atomic',
 ];
 const common = { bundle: true, platform: 'node', target: 'node20.19', logLevel: 'warning' };

@@ -38,6 +38,7 @@ export { type Change, type Topic, type Views, watchChanges } from './client/chan
 export { type CheckResult, checkSetup } from './client/check.ts';
 export { abandon, answer, moveElsewhere, steer } from './client/control.ts';
 export { type CostReport, getCost } from './client/cost.ts';
+export { ensureSubfolder, listFolders } from './client/folders.ts';
 export { fileDissent, getEdict, listDissents, listEdicts, resolveDissent } from './client/edicts.ts';
 export { Follower, listRunFiles, readRunFile, type Watcher } from './client/follow.ts';
 export { type ImportReport, importRepos } from './client/repos-import.ts';

@@ -20,7 +20,7 @@ export function commandsFor(run: string, { actions }: InboxItem): string {
     .join('\n');
 }
 
-function formatFollowUp({ state, rounds, cost_usd, budget_usd, problem }: FollowUpStatus): string {
+export function formatFollowUp({ state, rounds, cost_usd, budget_usd, problem }: FollowUpStatus): string {
   const history = rounds.length > 0 && `Rounds: ${rounds.join(', ')}`;
   return [`${state}, at ${usd(cost_usd)} of ${usd(budget_usd)}`, history, problem?.reason]
     .filter(Boolean)

@@ -18,6 +18,7 @@ import { addRunnerCommands } from './tree/runners.ts';
 import { addRunCommands } from './tree/runs.ts';
 import { addServiceCommands } from './tree/service.ts';
 import { addSkillCommands } from './tree/skills.ts';
+import { addTuiCommands } from './tree/tui.ts';
 import { addWorkbenchCommands } from './tree/workbench.ts';
 
 /** The one command tree. */
@@ -41,6 +42,7 @@ export function buildProgram(): Command {
   addReconstructCommands(program);
   addServiceCommands(program);
   addWorkbenchCommands(program);
+  addTuiCommands(program);
   addAgentCommands(program);
   addRunnerCommands(program);
   addSkillCommands(program);
