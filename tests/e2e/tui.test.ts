@@ -50,7 +50,7 @@ test('projects are created, renamed, started, attached to and stopped, while Tem
   await tui.shows(/> shop +stopped +dev +0 +never/);
   await tui.press('F2', '2', 'Enter');
   await tui.shows(/> shop2 +stopped/);
-  expect((await world.cli(['repos', 'show', 'shop2'])).json.fields.path).toBe(join(world.home, 'apps/shop'));
+  expect((await world.cli(['repos', 'set', 'shop2'])).json.fields.path).toBe(join(world.home, 'apps/shop'));
 
   await tui.press('s');
   await tui.shows(/bypass permissions on/);
