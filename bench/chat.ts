@@ -6,8 +6,8 @@ import type { World } from '../tests/support/machine.ts';
 const LIMIT_MS = 300;
 
 /** In control mode, tmux reports a pane's output as it comes. The shell in the pane waits, so tmux's own start is not counted. */
-async function timeToPrompt(world: World): Promise<number> {
-  const command = ['sh', '-c', 'echo ready; read -r _; exec "$0" chat', world.program];
+export async function timeToShow(world: World, name: string, text: string): Promise<number> {
+  const command = ['sh', '-c', 'echo ready; read -r _; exec "$0" "$1"', world.program, name];
   const tmux = execa('tmux', ['-u', '-C', '-S', join(world.home, 'chat.tmux'), 'new-session', ...command], {
     cwd: world.home,
     env: world.env,
@@ -16,12 +16,12 @@ async function timeToPrompt(world: World): Promise<number> {
   let start: number;
   try {
     for await (const line of createInterface({ input: tmux.stdout })) {
-      if (line.includes('❯')) return performance.now() - start;
+      if (line.includes(text)) return performance.now() - start;
       if (!line.includes('ready')) continue;
       start = performance.now();
       tmux.stdin.write('send-keys Enter\n');
     }
-    throw new Error('Chat ended before its prompt.');
+    throw new Error(`${name} ended before it showed ${text}.`);
   } finally {
     tmux.stdin.end('kill-server\n');
     await tmux.catch(() => undefined);
@@ -29,6 +29,6 @@ async function timeToPrompt(world: World): Promise<number> {
 }
 
 export async function chat(world: World, report, median) {
-  const ms = await median(() => timeToPrompt(world));
+  const ms = await median(() => timeToShow(world, 'chat', '❯'));
   report('`daedalus chat`, until its prompt', `${ms.toFixed(0)} ms`, ms, LIMIT_MS, `at most ${LIMIT_MS} ms`);
 }

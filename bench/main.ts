@@ -12,6 +12,7 @@ import { paused, queue, recovery } from './load.ts';
 import { memory } from './memory.ts';
 import { startRegistry } from './registry.ts';
 import { review } from './review.ts';
+import { tui } from './tui.ts';
 import { CRITICAL_PATH, repoFiles, script } from './workload.ts';
 
 const THINKING_MS = 2000;
@@ -171,6 +172,7 @@ const rows = {
   status,
   memory: () => memory(world.home, report),
   chat: () => chat(world, report, (measure) => median(21, measure)),
+  tui: () => tui(world, report, (measure) => median(11, measure)),
   limits: () => limits(report),
   recovery: () => recovery(world, report),
   queue: () => queue(world, report),
