@@ -2,6 +2,7 @@ import type { Sighting } from '../domain/follow-up.ts';
 import type { MergeMethod } from '../domain/pull-request.ts';
 import type { RunInput } from '../domain/run-input.ts';
 import type { Forge } from '../forges/forge.ts';
+import { type EdictWork, holdOnPullRequest } from '../steps/edicts.ts';
 import type { Host } from '../steps/host.ts';
 import { openRemote } from '../steps/open-remote.ts';
 import { type Look, lookAt } from '../steps/pull-request-watch.ts';
@@ -20,6 +21,8 @@ export interface FollowUpActivities {
   /** Once for each `key`. */
   ensureCommented(followed: Followed, key: string, text: string): Promise<void>;
   ensureMarkedUnproven(followed: Followed, commit: string, round: string): Promise<void>;
+  /** Why the edict holds its pull request back, if it does. */
+  lookAtEdict(work: EdictWork): Promise<string | undefined>;
   ensureMerged(followed: Followed, commit: string, method: MergeMethod): Promise<boolean>;
   /** Gives it the base of the pull request `below`, once that is merged. Returns whether it is. */
   ensureUnstacked(followed: Followed, below: number): Promise<boolean>;
@@ -60,6 +63,8 @@ export function followUpActivities(host: Host): FollowUpActivities {
           `## Proof\n\n- **Nothing is proven yet** of ${commit}. It is tested when the round \`${round}\` has ended.`,
         ),
       ),
+
+    lookAtEdict: (work) => attempting(host, work.id, ({ signal }) => holdOnPullRequest(host, work, signal)),
 
     ensureMerged: (followed, commit, method) =>
       onForge(followed, ({ pulls }, number) => pulls.merge(number, commit, method)),

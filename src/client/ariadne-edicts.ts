@@ -1,11 +1,9 @@
 import { WorkflowNotFoundError } from '@temporalio/client';
-import { InputError } from '../domain/errors.ts';
 import type { RunOptions } from '../domain/run-input.ts';
 import { newRunId } from '../domain/start-options.ts';
 import type { RunStatus } from '../domain/status.ts';
 import { remoteKey } from '../forges/remote-url.ts';
-import { findEdict, obstacleTo } from '../memory/edicts/book.ts';
-import type { Edict } from '../memory/edicts/edict.ts';
+import { reasonToHold } from '../memory/edicts/book.ts';
 import { intentOf } from '../steps/edicts.ts';
 import { nameEdict } from '../steps/name-ticket.ts';
 import { executionOf } from '../temporal/read-status.ts';
@@ -65,15 +63,6 @@ async function latestRun(session: Session, workflowId: string): Promise<RunStatu
   }
 }
 
-function reasonToHold({ book }: Edicts, edict: Edict): string | undefined {
-  try {
-    return obstacleTo(book, findEdict(book, edict.number))?.message;
-  } catch (error) {
-    if (error instanceof InputError) return error.message;
-    throw error;
-  }
-}
-
 /** An edict stays accepted until its pull request is merged, so one that has had a run gets no second by itself. */
 async function statesOf(session: Session, target: Target, edicts: Edicts): Promise<EdictState[]> {
   const accepted = edicts.book.edicts.filter(({ status }) => status === 'accepted');
@@ -82,7 +71,7 @@ async function statesOf(session: Session, target: Target, edicts: Edicts): Promi
       const { number, title } = edict;
       const run = await latestRun(session, nameEdict(remoteKey(target.repo.url), intentOf(edict)).workflowId);
       if (!run) {
-        const held = reasonToHold(edicts, edict);
+        const held = reasonToHold(edicts.book, number);
         return { edict: number, title, state: held ? 'held' : 'ready', run: null, detail: held ?? '' };
       }
       const outcome =

@@ -1,8 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import pLimit from 'p-limit';
 import { commitMessage } from '../domain/commit-message.ts';
-import { InputError, messageOf } from '../domain/errors.ts';
-import type { Intent } from '../domain/run-input.ts';
+import type { Intent, RunInput } from '../domain/run-input.ts';
 import { criteriaIn, titleOf } from '../domain/ticket.ts';
 import type { Mirror } from '../git/mirror.ts';
 import { Snapshot } from '../git/snapshot.ts';
@@ -12,11 +11,13 @@ import {
   type EdictBook,
   findEdict,
   MAX_EDICT_BYTES,
-  obstacleTo,
+  reasonToHold,
 } from '../memory/edicts/book.ts';
+import type { Dissent } from '../memory/edicts/dissent.ts';
 import { type Edict, edictId, isEdictPath, parseEdict } from '../memory/edicts/edict.ts';
 import { withStatus } from '../memory/edicts/outline.ts';
 import { readEdicts } from '../memory/edicts/read.ts';
+import type { Host } from './host.ts';
 import { openRemote } from './open-remote.ts';
 import type { Site } from './site.ts';
 
@@ -45,9 +46,10 @@ export async function bookAt(mirror: Mirror, commit: string, clones: string[] = 
       return { path, text: problem ? '' : text, problem };
     }),
   );
-  const filed = clones
-    .flatMap((clone) => readEdicts(clone).dissents)
-    .filter(({ path }) => !files.tree.has(path));
+  // A clone that is behind gives a new dissent the name of one that it has not seen.
+  const isCommitted = ({ path, objection }: Dissent): boolean =>
+    book.dissents.some((other) => other.path === path && other.objection === objection);
+  const filed = clones.flatMap((clone) => readEdicts(clone).dissents).filter((each) => !isCommitted(each));
   return { ...book, dissents: [...book.dissents, ...filed] };
 }
 
@@ -62,29 +64,62 @@ export function intentOf(edict: Edict): Intent {
   };
 }
 
-/** Looks at the run's edict as it stands now. `known` is the intent that the workflow has. */
-export async function checkEdict(site: Site, known: Intent, signal: AbortSignal): Promise<EdictNews> {
-  const { host, mirror, context } = site;
-  const { input, base } = context;
-  const { remote } = await openRemote(host, input, signal);
-  const tip = await host.mirrors.inTurn(input.repo.url, () => remote.fetch(base.branch));
-  const book = await bookAt(mirror, tip, input.settings.clones);
-  let edict: Edict;
-  try {
-    edict = findEdict(book, input.options!.edict!);
-  } catch (error) {
-    if (error instanceof InputError) return { hold: messageOf(error) };
-    throw error;
-  }
-  const obstacle = obstacleTo(book, edict);
+/** A run's edict, and the intent that the work was last judged by. */
+export interface EdictWork extends Pick<RunInput, 'id' | 'repo' | 'intent'> {
+  edict: number;
+  branch: string;
+  clones?: string[];
+}
+
+/** Looks at the edict as it stands on the base branch now. */
+async function newsOf(host: Host, work: EdictWork, signal: AbortSignal): Promise<EdictNews> {
+  const { repo, branch } = work;
+  const mirror = host.mirrors.of(repo.url);
+  const { remote } = await openRemote(host, work, signal);
+  const tip = await host.mirrors.inTurn(repo.url, async () => {
+    await mirror.ensureCreated();
+    return remote.fetch(branch);
+  });
+  const book = await bookAt(mirror, tip, work.clones);
+  const obstacle = reasonToHold(book, work.edict);
   if (obstacle) {
-    const advice = `Edicts, and dissents that are committed, count as they stand on ${base.branch}. Resume when that is settled.`;
-    return { hold: `${obstacle.message} ${advice}` };
+    const advice = `Edicts, and dissents that are committed, count as they stand on ${branch}. Resume when that is settled.`;
+    return { hold: `${obstacle} ${advice}` };
   }
-  const intent = intentOf(edict);
-  if (isDeepStrictEqual(intent, known)) return {};
-  await host.sites.save({ ...context, input: { ...input, intent } });
-  return { amended: intent };
+  const intent = intentOf(findEdict(book, work.edict));
+  return isDeepStrictEqual(intent, work.intent) ? {} : { amended: intent };
+}
+
+/** `known` is the intent that the workflow has. The run's agents get an amended one from here on. */
+export async function checkEdict(
+  { host, context }: Site,
+  known: Intent,
+  signal: AbortSignal,
+): Promise<EdictNews> {
+  const { input, base } = context;
+  const { id, repo, options, settings } = input;
+  const work = {
+    id,
+    repo,
+    intent: known,
+    edict: options!.edict!,
+    branch: base.branch,
+    clones: settings.clones,
+  };
+  const news = await newsOf(host, work, signal);
+  if (news.amended) await host.sites.save({ ...context, input: { ...input, intent: news.amended } });
+  return news;
+}
+
+/** Why an edict's open pull request may be neither worked on nor merged. */
+export async function holdOnPullRequest(
+  host: Host,
+  work: EdictWork,
+  signal: AbortSignal,
+): Promise<string | undefined> {
+  const { hold, amended } = await newsOf(host, work, signal);
+  if (!amended) return hold;
+  return `Edict ${edictId(work.edict)} has been amended since this change was judged. Merge the pull request yourself, or close it and run \`daedalus run --edict ${work.edict}\`.`;
 }
 
 /** The run's edict at the base, with the one change that the run makes to it. */

@@ -1,3 +1,6 @@
+import type { FollowUpActivities } from '../activities/follow-up-activities.ts';
+import type { FollowUpInput } from '../domain/follow-up.ts';
+import { nearHost } from './activities.ts';
 import type { Run } from './run.ts';
 
 /** Waits until the run's edict may be built. Returns whether it was amended, and the run then has its new text. */
@@ -12,4 +15,13 @@ export async function heedEdict(run: Run): Promise<boolean> {
     if (!hold) return amended !== undefined;
     await run.pause(hold);
   }
+}
+
+/** Why the follow-up of an edict's pull request may neither pay for a round nor merge. */
+export async function edictHold({ run, host }: FollowUpInput, branch: string): Promise<string | undefined> {
+  const { id, repo, intent, settings, options: { edict } = {} } = run;
+  if (edict === undefined) return undefined;
+  return nearHost(host, 'Look for a dissent', (errands: FollowUpActivities) =>
+    errands.lookAtEdict({ id, repo, intent, edict, branch, clones: settings.clones }),
+  );
 }

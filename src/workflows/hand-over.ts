@@ -10,7 +10,7 @@ import type { Run } from './run.ts';
 
 /** Leaves the run's pull request to a workflow that outlives the run. */
 export async function handOver({ input, status: own }: Run, plan: Plan, proven: Proven): Promise<void> {
-  const { id, settings, options: { approveDiff, approveRisky, stackedOn } = {} } = input;
+  const { id, settings, options: { approveDiff, approveRisky, stackedOn, edict } = {} } = input;
   const pullRequest = parsePullRequestUrl(own.pr_url ?? '')?.number;
   if (!settings.followUp || !pullRequest) return;
   const status: FollowUpStatus = {
@@ -22,7 +22,7 @@ export async function handOver({ input, status: own }: Run, plan: Plan, proven: 
     run: {
       ...input,
       settings: { ...settings, dailyBudgetUsd: own.daily_budget_usd },
-      options: { approveDiff: approveDiff || (approveRisky && plan.risk_class !== 'low'), stackedOn },
+      options: { approveDiff: approveDiff || (approveRisky && plan.risk_class !== 'low'), stackedOn, edict },
     },
   };
   const workflowId = followUpWorkflowId(own.pr_url!);

@@ -28,6 +28,7 @@ import { roundUsd } from '../domain/spend.ts';
 import { keywords, newRunId, startOptionsOf } from '../domain/start-options.ts';
 import { someOf, usd } from '../domain/text.ts';
 import { nearHost } from './activities.ts';
+import { edictHold } from './edict.ts';
 import type { pipelineWorkflow } from './pipeline.ts';
 
 const NO_WORK: Work = { remarks: [], checks: [], conflicts: false };
@@ -105,7 +106,11 @@ export class Steward {
       remarks: seen.requests.filter((id) => !state.answered.includes(id)),
       conflicts: seen.conflicts === true && !state.head.conflicts,
     };
-    if (work.checks.length + work.remarks.length === 0 && !work.conflicts) await this.finishIfReady(seen);
+    const isIdle = work.checks.length + work.remarks.length === 0 && !work.conflicts;
+    const wouldAct = !isIdle || mayMerge(state.run.settings.followUp!.merge, seen, state.proven);
+    const hold = wouldAct && (await edictHold(state, seen.base));
+    if (hold) return hold;
+    if (isIdle) await this.finishIfReady(seen);
     else if (this.shortage()) return this.shortage();
     else if (isSteady) await this.startRound(work, seen);
     else this.wantsSecondLook = true;

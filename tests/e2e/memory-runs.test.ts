@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
+import { followed } from '../support/follow-up.ts';
 import { commitIn, edictText, GAMEPLAN, gameplanWith } from '../support/memory-repo.ts';
 import {
   bash,
@@ -53,7 +54,10 @@ test('a reconstruction goes back for a failed check and for the critic, and ends
   const model = await world.model({
     mnemosyne: ({ visit }) => [
       ...(visit === 0 ? [bash('git log -1 --format=%H')] : []),
-      result({ ...empty, updates: [done('T1', visit === 0 ? 'abc1234' : work), done('T2', work)] }),
+      result({
+        ...empty,
+        updates: [done('T1', [1, 2].includes(visit) ? work : 'abc1234'), done('T2', work)],
+      }),
     ],
     momus: [result({ summary: 'Half of it holds.', verdicts })],
   });
@@ -80,6 +84,12 @@ test('a reconstruction goes back for a failed check and for the critic, and ends
   expect((await cli('gameplan', 'pending', 'import', json.proposal)).json).toMatchObject({ added: [] });
   expect((await cli('reconstruct', 'check', json.proposal)).exitCode).toBe(0);
   await recordHistory('reconstruct', world, json.id);
+
+  expect(await cli('reconstruct', 'run')).toMatchObject({
+    exitCode: 3,
+    json: { blocked_reason: expect.stringContaining('still fails its check') },
+  });
+  expect(model.briefs('mnemosyne')).toHaveLength(6);
 });
 
 test('an edict is built with the project’s memory, waits for a dissent, follows its amendment, and is proposed as done', async () => {
@@ -96,6 +106,7 @@ test('an edict is built with the project’s memory, waits for a dissent, follow
       world.home,
       `repo${readdirSync(world.home).filter((name) => /^repo\d/.test(name)).length + 1}`,
     ),
+    ...{ follow_up: true, merge: 'approved' },
   });
   writeFiles(repo.clone, { '.daedalus/lessons.md': '- Never use a loop.\n' });
   const judge = latch();
@@ -162,6 +173,18 @@ test('an edict is built with the project’s memory, waits for a dissent, follow
   expect(readFileSync(join(repo.clone, GAMEPLAN), 'utf8')).toBe(files[GAMEPLAN]);
   expect(await process()).toMatchObject([{ state: 'done', run: id }, { state: 'held' }]);
   await recordHistory('edict', world, id);
+
+  const heldBy = (text: string) => followed(world, id, ({ problem }) => problem?.reason.includes(text));
+  await inClone('edict', 'dissent', '1', '--objection', 'Too late', '--why', 'Frozen', '--instead', 'Wait');
+  await world.github.people('acme', repo.name).review(repo.pulls()[0].number, { verdict: 'approved' });
+  await heldBy('paused by docs/edicts/dissents/0001-daedalus-2.md');
+  repo.push({ [edict]: amended.replace('Tripling', 'Halving') });
+  await inClone('edict', 'resolve-dissent', '0001-daedalus-2', '--outcome', 'amended');
+  repo.push({});
+  await heldBy('has been amended since');
+  expect(repo.show('main', 'lib.js')).toBe(LIBRARY['lib.js']);
+  repo.push({ [edict]: amended });
+  await followed(world, id, ({ state }) => state === 'merged');
 });
 
 test('work without approved intent waits for a person, and so does its risky change', async () => {
@@ -177,10 +200,34 @@ test('work without approved intent waits for a person, and so does its risky cha
   });
   expect((await ariadne('review', 'approve', id)).exitCode).toBe(2);
   expect(model.of('implementer')).toEqual([]);
+  await ariadne('plans', 'reject', id, 'Keep it small');
+  await world.settled(id);
+  expect(model.briefs('planner')[1]).toContain('Keep it small');
   await ariadne('plans', 'approve', id, '--by', 'owner');
   expect((await world.settled(id)).blocked_reason).toContain('Its risk is medium.');
   expect((await ariadne('review', 'show', id)).json.diff).toContain('+exports.double');
   await ariadne('review', 'approve', id);
   expect((await world.settled(id)).phase).toBe('done');
-  expect((await world.spawn(['logs', id])).stdout).toContain(`owner answered ${id}-1: approve`);
+  expect((await world.spawn(['logs', id])).stdout).toContain(`owner answered ${id}-2: approve`);
+});
+
+test('a plan file is built as approved, and its change goes back when it is rejected', async () => {
+  const { repo, model, cli } = await world.scenario({
+    fix: [write({ 'NOTES.md': 'Doubles.\n' }), say('Done.')],
+  });
+  writeFiles(world.home, { 'plan.yaml': 'goal: Add double\ntasks:\n  - id: a\n    description: Add it\n' });
+
+  const { id } = (
+    await cli(['ariadne', 'plans', 'approve', 'plan.yaml', '--repo', repo.name, '--by', 'owner'])
+  ).json;
+
+  expect((await world.settled(id)).blocked_reason).toContain('waits for your approval');
+  await cli(['ariadne', 'review', 'reject', id, 'Write it down']);
+  await world.settled(id);
+  expect((await cli(['ariadne', 'review', 'show', id])).json.diff).toContain('+Doubles.');
+  expect([model.of('planner'), model.briefs('fix'), repo.branches()]).toEqual([
+    [],
+    [expect.stringContaining('Write it down')],
+    ['main'],
+  ]);
 });

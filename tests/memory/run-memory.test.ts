@@ -6,9 +6,11 @@ import { loadConfig } from '../../src/config/load-config.ts';
 import { protectedAmong } from '../../src/domain/protected-paths.ts';
 import { Mirror } from '../../src/git/mirror.ts';
 import { Snapshot } from '../../src/git/snapshot.ts';
+import { openDissents } from '../../src/memory/edicts/book.ts';
 import { gameplanSchema } from '../../src/memory/gameplan.ts';
 import { readPending } from '../../src/memory/pending.ts';
 import { filesOf, findProject } from '../../src/memory/project.ts';
+import { bookAt } from '../../src/steps/edicts.ts';
 import { memoryClone, memoryFor } from '../../src/steps/memory.ts';
 import { remember, tasksOfRun } from '../../src/steps/remember.ts';
 import { render } from '../../src/steps/templates.ts';
@@ -184,6 +186,19 @@ describe('a request', () => {
       options: { task: 'T1' },
     });
   });
+});
+
+test('the base’s resolution ends a clone’s copy of a dissent, and not another dissent of the same name', async () => {
+  const root = emptyRepo(home);
+  const dissent = (status: string, objection: string) => ({
+    'docs/edicts/dissents/0001-daedalus.md': `Status: ${status}\n\n## Objection\n${objection}\n`,
+  });
+  const base = commitIn(root, 'Overrule', dissent('resolved', 'Too slow'));
+  const open = async () => openDissents(await bookAt(new Mirror(join(root, '.git')), base, [root]), 1);
+  writeFiles(root, dissent('open', 'Too slow'));
+  expect(await open()).toEqual([]);
+  writeFiles(root, dissent('open', 'It loses data'));
+  expect(await open()).toMatchObject([{ objection: 'It loses data' }]);
 });
 
 test('no agent changes an edict or a dissent unasked', () => {

@@ -101,3 +101,13 @@ export function obstacleTo(book: EdictBook, edict: Edict): Obstacle | undefined 
     message: `${name} is paused by ${open.map(({ path }) => path).join(' and ')}. Its owner decides with \`daedalus edict resolve-dissent ${open[0].id} --outcome amended|overruled|withdrawn\`.`,
   };
 }
+
+/** The same for a number, which may name no edict, or two. */
+export function reasonToHold(book: EdictBook, number: number): string | undefined {
+  try {
+    return obstacleTo(book, findEdict(book, number))?.message;
+  } catch (error) {
+    if (error instanceof InputError) return error.message;
+    throw error;
+  }
+}
