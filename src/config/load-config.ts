@@ -1,23 +1,13 @@
-import { dirname, join } from 'node:path';
-import { InputError } from '../domain/errors.ts';
+import { join } from 'node:path';
 import { SANDBOX_KINDS } from '../domain/run-input.ts';
 import { packagePath } from '../package-root.ts';
 import type { Config, Variables } from './config.ts';
-import { readEnvFile } from './env-file.ts';
-import { homeOf, isExplicitPath, isFolder, resolvePath, standardFolder } from './paths.ts';
+import { homeOf, resolvePath, standardFolder } from './paths.ts';
 import { readApi } from './read-api.ts';
 import { readSecrets } from './read-secrets.ts';
 import { readSettingsFile } from './read-settings.ts';
-import {
-  AMOUNT,
-  badVariable,
-  KEY_VARIABLES,
-  KNOWN_VARIABLES,
-  mergeSources,
-  PATH_VARIABLES,
-  type Source,
-  URL_VARIABLES,
-} from './variables.ts';
+import { readSources, tidy } from './sources.ts';
+import { AMOUNT, badVariable, KEY_VARIABLES, mergeSources, type Source, URL_VARIABLES } from './variables.ts';
 
 const LOG_LEVELS = ['trace', 'debug', 'info', 'warn', 'error', 'fatal', 'silent'] as const;
 
@@ -68,46 +58,6 @@ export function loadConfigOf(checkoutDir: string, options: { env: Variables; env
       uiPort: count(sources, 'TEMPORAL_UI_PORT', 65_535),
     },
   };
-}
-
-/** The current folder's `.env` is never among them: a target repo could redirect the key with it. */
-function readSources(
-  env: Variables,
-  envFile: string | undefined,
-  checkoutDir: string,
-): { sources: Source[]; configDir: string } {
-  const home = homeOf(env);
-  const sources = [tidy({ name: 'the environment', values: env }, '.', home)];
-  const add = (file: string): boolean => {
-    const source = readEnvFile(file, mergeSources(sources));
-    if (source) sources.push(tidy(source, dirname(file), home));
-    return source !== undefined;
-  };
-
-  if (envFile && !add(envFile)) throw new InputError(`${envFile} does not exist. Check --env-file.`);
-  // A Python virtual environment often has this name.
-  if (!isFolder(join(checkoutDir, '.env'))) add(join(checkoutDir, '.env'));
-  const configDir = mergeSources(sources).DAEDALUS_CONFIG_DIR ?? standardFolder('config', env);
-  add(join(configDir, '.env'));
-  if ((mergeSources(sources).DAEDALUS_CONFIG_DIR ?? configDir) !== configDir) {
-    throw badVariable(
-      sources,
-      'DAEDALUS_CONFIG_DIR',
-      'has no effect in this file. Set it in the environment',
-    );
-  }
-  return { sources, configDir };
-}
-
-/** Drops empty values, and makes paths absolute, so that they mean the same to every process. */
-function tidy(source: Source, folder: string, home: string): Source {
-  const entries = Object.entries(source.values).flatMap(([name, raw]): [string, string][] => {
-    const value = KNOWN_VARIABLES.includes(name) ? raw?.trim() : raw;
-    if (!value) return [];
-    const isPath = PATH_VARIABLES.includes(name) || (name === 'TARGET_REPO_URL' && isExplicitPath(value));
-    return [[name, isPath ? resolvePath(value, folder, home) : value]];
-  });
-  return { ...source, values: Object.fromEntries(entries) };
 }
 
 function checkKeysAndUrls(sources: readonly Source[]): void {

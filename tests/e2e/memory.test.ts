@@ -62,6 +62,12 @@ test("a session of Claude Code starts from the brief, and its commit is proposed
   const { exitCode, stdout } = await daedalus('doctor', '--json').catch((error) => error);
   expect([exitCode, JSON.parse(stdout).findings]).toMatchObject([1, [{ name: 'commits-after-gameplan' }]]);
 
+  repo.write({
+    '../own.env': 'DAEDALUS_CONFIG_DIR=own',
+    '../own/config.json': { doctor: { stale_commits: 50 } },
+  });
+  expect((await daedalus('doctor', '--env-file', '../own.env')).stdout).toBe('No findings.');
+
   // A 2 would make Claude Code refuse the prompt.
   repo.write({ '.daedalus/config.json': '{' });
   await expect(daedalus('hook', 'board')).rejects.toMatchObject({ exitCode: 1 });

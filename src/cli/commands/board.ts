@@ -13,8 +13,8 @@ import { plural } from '../../domain/text.ts';
 import { refuseIfUnasked } from '../../memory/board/consent.ts';
 import { quoted } from '../../memory/board/format.ts';
 import type { PageRequest, ShownPost } from '../../memory/board/show.ts';
-import { findProject } from '../../memory/project.ts';
 import type { Call } from '../context.ts';
+import { currentProject } from '../project.ts';
 import { print, say, table } from '../terminal.ts';
 
 type BoardCall<Options = object> = Call<BoardOptions & Options>;
@@ -24,7 +24,7 @@ function lines(...parts: (string | number | false | null)[]): string {
 }
 
 export async function threads({ options }: BoardCall<{ all?: boolean; limit?: number }>): Promise<void> {
-  const list = await listBoardThreads(findProject(), { ...options, report: say });
+  const list = await listBoardThreads(currentProject(options), { ...options, report: say });
   const rows = list.threads.map(({ id, unread, post_count, following, topic, title }) => [
     id,
     `${unread}`,
@@ -61,7 +61,7 @@ function formatPost(
 }
 
 export async function read({ args: [id], options }: BoardCall<PageRequest>): Promise<void> {
-  const thread = await readBoardThread(findProject(), id!, { ...options, report: say });
+  const thread = await readBoardThread(currentProject(options), id!, { ...options, report: say });
   print(options.json, thread, () =>
     lines(
       `${thread.notice}\n`,
@@ -97,7 +97,7 @@ async function write(
   place: Parameters<typeof draftBoardPost>[1],
   { options }: BoardCall<DraftRequest>,
 ): Promise<void> {
-  const written = await draftBoardPost(findProject(), place, { ...options, report: say });
+  const written = await draftBoardPost(currentProject(options), place, { ...options, report: say });
   print(options.json, written, () => formatDraft(written));
 }
 
@@ -110,7 +110,7 @@ export function draft(call: BoardCall<DraftRequest>): Promise<void> {
 }
 
 export async function check({ args: [id], options }: BoardCall): Promise<number> {
-  const drafts = await checkBoardDrafts(findProject(), id, options);
+  const drafts = await checkBoardDrafts(currentProject(options), id, options);
   print(
     options.json,
     id === undefined ? drafts : drafts[0],
@@ -120,7 +120,7 @@ export async function check({ args: [id], options }: BoardCall): Promise<number>
 }
 
 export async function post({ args: [id], options }: BoardCall): Promise<void> {
-  const project = findProject();
+  const project = currentProject(options);
   refuseIfUnasked(project, 'board post', process.argv.slice(2));
   const posted = await postBoardDraft(project, id!, options);
   for (const warning of posted.warnings) say(warning);
@@ -129,7 +129,7 @@ export async function post({ args: [id], options }: BoardCall): Promise<void> {
 }
 
 async function setFollowing({ args: [id], options }: BoardCall, wanted: boolean): Promise<void> {
-  const thread = await followBoardThread(findProject(), id!, wanted, { ...options, report: say });
+  const thread = await followBoardThread(currentProject(options), id!, wanted, { ...options, report: say });
   print(options.json, thread, () => `You ${wanted ? 'follow' : 'no longer follow'} ${thread.id}.`);
 }
 

@@ -1,6 +1,6 @@
 import { getSetting, listSettings, setSetting, type SettingReport } from '../../client/memory-config.ts';
-import { findProject } from '../../memory/project.ts';
 import type { Call } from '../context.ts';
+import { currentProject } from '../project.ts';
 import { print, say, table } from '../terminal.ts';
 
 function shown({ value }: SettingReport): string {
@@ -12,7 +12,7 @@ export default async function config({
   args: [key, value],
   options,
 }: Call<{ project?: boolean }>): Promise<void> {
-  const project = findProject();
+  const project = currentProject(options);
   if (key === undefined) {
     const all = listSettings(project);
     return print(options.json, all, () =>

@@ -1,16 +1,16 @@
 import { getBrief, runDoctor } from '../../client/memory-health.ts';
 import { oneLine, plural } from '../../domain/text.ts';
-import { findProject } from '../../memory/project.ts';
 import type { Call } from '../context.ts';
+import { currentProject } from '../project.ts';
 import { print, say } from '../terminal.ts';
 
 export async function brief({ options }: Call<{ workstream?: string }>): Promise<void> {
-  const result = await getBrief(findProject(), options);
+  const result = await getBrief(currentProject(options), options);
   print(options.json, result, () => result.text);
 }
 
 export async function doctor({ options }: Call): Promise<number> {
-  const report = await runDoctor(findProject());
+  const report = await runDoctor(currentProject(options));
   const entries = report.findings.map(({ name, message, fix, workstreams }) => {
     const whose = workstreams.length === 1 && workstreams[0] !== 'default' ? ` (${workstreams[0]})` : '';
     return `${name}${whose}: ${oneLine(message, 2000)}\n  ${fix}`;

@@ -10,8 +10,8 @@ import { oneLine } from '../../domain/text.ts';
 import { refuseIfUnasked } from '../../memory/board/consent.ts';
 import type { Dissent, Objection, Outcome } from '../../memory/edicts/dissent.ts';
 import { edictId } from '../../memory/edicts/edict.ts';
-import { findProject } from '../../memory/project.ts';
 import type { Call } from '../context.ts';
+import { currentProject } from '../project.ts';
 import { print, table } from '../terminal.ts';
 
 function trackedIn({ tracked_in }: EdictStanding): string {
@@ -23,7 +23,7 @@ function trackedIn({ tracked_in }: EdictStanding): string {
 }
 
 export function list({ options }: Call): void {
-  const edicts = listEdicts(findProject());
+  const edicts = listEdicts(currentProject(options));
   const rows = edicts.map((edict) => [
     edictId(edict.number),
     (oneLine(edict.status, 20) || 'no status') + (edict.open_dissents.length > 0 ? ', open dissent' : ''),
@@ -38,7 +38,7 @@ export function list({ options }: Call): void {
 }
 
 export function show({ args: [number], options }: Call): void {
-  const edict = getEdict(findProject(), number!);
+  const edict = getEdict(currentProject(options), number!);
   const rows = [
     ['File', edict.path],
     ['Tracked in', trackedIn(edict)],
@@ -51,7 +51,7 @@ export async function dissent({
   args: [number],
   options,
 }: Call<Objection & { agent?: string }>): Promise<void> {
-  const filed = await fileDissent(findProject(), number!, options);
+  const filed = await fileDissent(currentProject(options), number!, options);
   print(options.json, filed, () =>
     [
       `Filed ${filed.path}. Commit it, so that others see it.`,
@@ -72,7 +72,7 @@ function formatDissent({ id, status, agent, filed, objection, why, instead, reso
 }
 
 export function dissents({ args: [edict], options }: Call<{ all?: boolean }>): void {
-  const found = listDissents(findProject(), { edict, all: options.all });
+  const found = listDissents(currentProject(options), { edict, all: options.all });
   const none = options.all ? 'There are no dissents.' : 'No dissent is open. --all shows the resolved ones.';
   print(options.json, found, () => found.map(formatDissent).join('\n\n') || none);
 }
@@ -81,7 +81,7 @@ export async function resolve({
   args: [id],
   options,
 }: Call<{ outcome: Outcome; note?: string }>): Promise<void> {
-  const project = findProject();
+  const project = currentProject(options);
   refuseIfUnasked(project, 'edict resolve-dissent', process.argv.slice(2));
   const resolved = await resolveDissent(project, id!, options);
   print(

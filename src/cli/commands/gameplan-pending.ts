@@ -2,8 +2,8 @@ import { describeProposal, Planbook } from '../../client/memory-plan.ts';
 import { InputError } from '../../domain/errors.ts';
 import { oneLine, someOf } from '../../domain/text.ts';
 import type { Proposal } from '../../memory/pending.ts';
-import { findProject } from '../../memory/project.ts';
 import type { Call } from '../context.ts';
+import { currentProject } from '../project.ts';
 import { print, say, table } from '../terminal.ts';
 
 type PendingCall = Call<{ workstream?: string; all?: boolean }>;
@@ -23,14 +23,14 @@ function listing(proposals: Proposal[]): string {
 }
 
 export function list({ options }: PendingCall): void {
-  const proposals = new Planbook(findProject(), options.workstream).pending();
+  const proposals = new Planbook(currentProject(options), options.workstream).pending();
   print(options.json, { proposals }, () => listing(proposals) || 'Nothing is pending.');
 }
 
 async function decide(verdict: 'apply' | 'drop', { args, options }: PendingCall): Promise<number> {
   if (args.length > 0 === Boolean(options.all))
     throw new InputError(`Name the proposals to ${verdict}, such as P1, or else give --all.`);
-  const result = await new Planbook(findProject(), options.workstream).decide(
+  const result = await new Planbook(currentProject(options), options.workstream).decide(
     verdict,
     options.all ? 'all' : (args as string[]),
   );

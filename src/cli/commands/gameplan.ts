@@ -1,9 +1,9 @@
 import { Planbook } from '../../client/memory-plan.ts';
 import { InputError } from '../../domain/errors.ts';
 import { edictNumber } from '../../memory/edicts/edict.ts';
-import { findProject } from '../../memory/project.ts';
 import type { Call } from '../context.ts';
 import { formatPlan } from '../format-gameplan.ts';
+import { currentProject } from '../project.ts';
 import { print } from '../terminal.ts';
 
 type Text =
@@ -19,8 +19,8 @@ type Text =
   | 'reason';
 type PlanCall = Call<Partial<Record<Text, string>> & { all?: boolean; roadmapItems?: string[] }>;
 
-function open({ workstream }: PlanCall['options']): Planbook {
-  return new Planbook(findProject(), workstream);
+function open(options: PlanCall['options']): Planbook {
+  return new Planbook(currentProject(options), options.workstream);
 }
 
 function edictOf({ edict }: PlanCall['options']): number | undefined {

@@ -1,8 +1,8 @@
 import { text } from 'node:stream/consumers';
 import { boardHook, captureHook, sessionStartHook } from '../../client/memory-hooks.ts';
 import { messageOf } from '../../domain/errors.ts';
-import { findProject } from '../../memory/project.ts';
 import type { Call } from '../context.ts';
+import { currentProject } from '../project.ts';
 import { print, say } from '../terminal.ts';
 
 /** Claude Code names it on stdin. */
@@ -14,7 +14,7 @@ async function eventName(): Promise<string> {
 /** It never exits with 2, which Claude Code would take as a refusal of its user's prompt. */
 export default async function hook({ args: [name], options }: Call): Promise<number> {
   try {
-    const project = findProject(process.env.CLAUDE_PROJECT_DIR || undefined);
+    const project = currentProject(options, process.env.CLAUDE_PROJECT_DIR || undefined);
     if (name === 'session-start') {
       const brief = await sessionStartHook(project);
       print(options.json, { text: brief }, () => brief);

@@ -1,6 +1,6 @@
 import { hydrateProject, initProject, type SetUpReport } from '../../client/memory-setup.ts';
-import { findProject } from '../../memory/project.ts';
 import type { Call } from '../context.ts';
+import { currentProject } from '../project.ts';
 import { print, say } from '../terminal.ts';
 
 const DONE = { create: 'Created', update: 'Updated', keep: 'Kept' };
@@ -15,9 +15,9 @@ function show(report: SetUpReport, json?: boolean): void {
 }
 
 export async function init({ options }: Call<{ edicts?: boolean; hooks: boolean }>): Promise<void> {
-  show(await initProject(findProject(), options), options.json);
+  show(await initProject(currentProject(options), options), options.json);
 }
 
 export async function hydrate({ options }: Call<{ dryRun?: boolean; force?: boolean }>): Promise<void> {
-  show(await hydrateProject(findProject(), options), options.json);
+  show(await hydrateProject(currentProject(options), options), options.json);
 }

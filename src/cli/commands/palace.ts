@@ -1,7 +1,7 @@
 import { describeChanges, getPalaceStatus, initPalace, type PalaceStatus } from '../../client/palace.ts';
 import { plural, someOf } from '../../domain/text.ts';
-import { findProject } from '../../memory/project.ts';
 import type { Call } from '../context.ts';
+import { currentProject } from '../project.ts';
 import { print, table } from '../terminal.ts';
 
 function format({ mapped, entrance, file_count, stale, changes, rooms }: PalaceStatus): string {
@@ -24,11 +24,11 @@ function format({ mapped, entrance, file_count, stale, changes, rooms }: PalaceS
 }
 
 export async function init({ options }: Call): Promise<void> {
-  const palace = await initPalace(findProject());
+  const palace = await initPalace(currentProject(options));
   print(options.json, palace, () => format(palace));
 }
 
 export async function status({ options }: Call): Promise<void> {
-  const palace = await getPalaceStatus(findProject());
+  const palace = await getPalaceStatus(currentProject(options));
   print(options.json, palace, () => format(palace));
 }

@@ -1,6 +1,7 @@
 import { checkReconstruction, gatherReconstruction, type GatherRequest } from '../../client/reconstruct.ts';
 import { oneLine, plural, someOf } from '../../domain/text.ts';
 import type { Call } from '../context.ts';
+import { currentProject } from '../project.ts';
 import { print, say } from '../terminal.ts';
 
 export const NO_GAP =
@@ -14,7 +15,11 @@ export function formatUncited(uncited: string[]): string[] {
 }
 
 export async function gather({ options }: Call<GatherRequest>): Promise<void> {
-  const { bundle, file } = await gatherReconstruction({ ...options, cwd: process.cwd() });
+  const { bundle, file } = await gatherReconstruction({
+    ...options,
+    cwd: process.cwd(),
+    env: currentProject(options).env,
+  });
   const { commits, window, settings, notes } = bundle;
   notes.forEach(say);
   print(options.json, { ...bundle, file }, () => {

@@ -4,8 +4,8 @@ import {
   listWorkstreams,
   useWorkstream,
 } from '../../client/memory-workstreams.ts';
-import { findProject } from '../../memory/project.ts';
 import type { Call } from '../context.ts';
+import { currentProject } from '../project.ts';
 import { print, say, table } from '../terminal.ts';
 import { show as showPlan } from './gameplan.ts';
 
@@ -20,25 +20,25 @@ export async function create({
   description?: string;
   use?: boolean;
 }>): Promise<void> {
-  const created = await createWorkstream(findProject(), id, options);
+  const created = await createWorkstream(currentProject(options), id, options);
   print(options.json, created, () => `Created ${created.path}${options.use ? ', and switched to it' : ''}.`);
 }
 
 export function list({ options }: WorkstreamCall): void {
-  const all = listWorkstreams(findProject(), options);
+  const all = listWorkstreams(currentProject(options), options);
   print(options.json, all, () =>
     table(all.map(({ id, current, standing }) => [`${current ? '*' : ' '} ${id}`, standing])),
   );
 }
 
 export function others({ options }: WorkstreamCall): void {
-  const all = listWorkstreams(findProject(), { ...options, others: true });
+  const all = listWorkstreams(currentProject(options), { ...options, others: true });
   if (all.length > 0 || options.json)
     print(options.json, all, () => table(all.map(({ id, standing }) => [id, standing])));
 }
 
 export async function use({ args: [id = ''], options }: Call): Promise<void> {
-  const workstream = await useWorkstream(findProject(), id);
+  const workstream = await useWorkstream(currentProject(options), id);
   print(options.json, { workstream }, () => `This checkout now uses ${workstream}.`);
   if (process.env.DAEDALUS_WORKSTREAM) say('DAEDALUS_WORKSTREAM is set, and overrides that.');
 }
@@ -48,7 +48,10 @@ export function show({ args: [id], options }: WorkstreamCall): void {
 }
 
 export async function claim({ args, options }: WorkstreamCall<{ release?: boolean }>): Promise<void> {
-  const result = await claimPaths(findProject(), args as string[], { ...options, cwd: process.cwd() });
+  const result = await claimPaths(currentProject(options), args as string[], {
+    ...options,
+    cwd: process.cwd(),
+  });
   print(options.json, result, () => `${result.workstream} claims ${result.claims.join(', ') || 'nothing'}.`);
   for (const { name, message } of result.collisions) say(`${name}: ${message}`);
 }
