@@ -21,7 +21,21 @@ const external = [
   'terminal-kit',
   'write-file-atomic',
 ];
-const common = { bundle: true, platform: 'node', target: 'node20.19', logLevel: 'warning' };
+// Zod's messages in other languages are half its size, and nearly every command would parse them.
+const englishOnly = {
+  name: 'english-only',
+  setup: ({ onLoad }) =>
+    onLoad({ filter: /zod\/v4\/locales\/index\.js$/ }, () => ({
+      contents: "export { default as en } from './en.js';",
+    })),
+};
+const common = {
+  plugins: [englishOnly],
+  bundle: true,
+  platform: 'node',
+  target: 'node20.19',
+  logLevel: 'warning',
+};
 
 await rm('dist', { recursive: true, force: true });
 const [workflows] = await Promise.all([
