@@ -41,7 +41,7 @@ export async function getBrief(project: Project, options: { workstream?: string 
     ? selectWorkstream(project, options.workstream)
     : await orElse(DEFAULT_WORKSTREAM, () => selectWorkstream(project));
   const [found, unreadPosts] = await Promise.all([
-    orElse([], async () => (await examine(project, settings, true)).findings),
+    orElse([], async () => (await examine(project, settings, workstream)).findings),
     orElse(0, () => countUnreadPosts(project, workstream)),
   ]);
   // Only a few fit, so those about other people's plans come last.

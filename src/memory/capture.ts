@@ -1,5 +1,5 @@
 import { oneLine } from '../domain/text.ts';
-import { escapedPattern, lastChange, ownersCommits } from './history.ts';
+import { byOwner, escapedPattern, lastChange, logOf } from './history.ts';
 import { type Change, type Proposal, propose, readPending } from './pending.ts';
 import { filesOf, type Project } from './project.ts';
 import { readWorkstream } from './workstreams.ts';
@@ -30,16 +30,12 @@ export async function captureCommits(project: Project, workstream: string): Prom
   const earlier = (await lastChange(project, path, DEPTH))?.parents ?? [];
   const since = /^\d{4}-\d\d-\d\d$/.test(phase.started) ? [`--since=${phase.started} 00:00`] : [];
   const range = [...since, 'HEAD', `^HEAD~${DEPTH}`, ...earlier.map((parent) => `^${parent}`)];
-  const commits = (await ownersCommits(project, plan, '%H %B', range))
-    .map((entry) => ({
-      hash: entry.slice(0, entry.indexOf(' ')),
-      message: entry.slice(entry.indexOf(' ') + 1),
-    }))
-    .filter(({ message }) => !UNFINISHED.test(message));
+  const logged = await logOf(project, ['--ignore-missing', ...range], '%B');
+  const commits = byOwner(logged, plan.owner?.git_author).filter(({ text }) => !UNFINISHED.test(text));
 
   const changes = open.flatMap(({ id }): Change[] => {
     const pattern = naming(id);
-    const named = commits.filter(({ message }) => pattern.test(message));
+    const named = commits.filter(({ text }) => pattern.test(text));
     if (!named[0]) return [];
     return [
       {
@@ -49,7 +45,7 @@ export async function captureCommits(project: Project, workstream: string): Prom
         status: 'done',
         commits: named.map(({ hash }) => hash).reverse(),
         source: 'capture',
-        reason: `Named by "${oneLine(named[0].message.split('\n')[0]!, 100)}"`,
+        reason: `Named by "${oneLine(named[0].text.split('\n')[0]!, 100)}"`,
         key: `capture:${phase.id}/${id}:${named[0].hash}`,
       },
     ];

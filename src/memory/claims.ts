@@ -11,7 +11,7 @@ function bare(claim: string): string {
 function covers(claim: string, other: string): boolean {
   if (claim === '' || claim === other || other.startsWith(`${claim}/`)) return true;
   // Compiling a glob is slow, and the board asks about every thread.
-  if (!other.startsWith(/^[\w/-]*(?=\/)/.exec(claim)?.[0] ?? '')) return false;
+  if (!/[*?[{(!]/.test(claim) || !other.startsWith(/^[\w/-]*(?=\/)/.exec(claim)?.[0] ?? '')) return false;
   return picomatch([claim, `${claim}/**`], { dot: true })(other);
 }
 

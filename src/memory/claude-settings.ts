@@ -3,8 +3,9 @@ import { editedJson, parseJsonFile } from './edit-file.ts';
 import { PATHS } from './project.ts';
 import type { Settings } from './settings.ts';
 
-export const BOARD_POST_RULE = 'Bash(daedalus board post:*)';
-const ASK_RULES = [BOARD_POST_RULE, 'Bash(daedalus edict resolve-dissent:*)'];
+/** The commands that need the owner's yes. */
+const ASKED = ['board post', 'edict resolve-dissent'];
+export const CLAUDE_SETTINGS_FILES = [PATHS.claudeSettings, '.claude/settings.local.json'];
 
 const HOOKS: { name: string; setting: keyof Settings; event: string; matcher?: string }[] = [
   { name: 'session-start', setting: 'hooks.session_start', event: 'SessionStart' },
@@ -24,6 +25,15 @@ export const claudeSettingsSchema = z.looseObject({
 
 export type ClaudeSettings = z.output<typeof claudeSettingsSchema>;
 type Group = z.output<typeof groupSchema>;
+
+export function askRule(command: string): string {
+  return `Bash(daedalus ${command}:*)`;
+}
+
+/** Claude Code reads ` *` at the end of a rule as it reads `:*`. */
+export function asksBefore({ permissions }: ClaudeSettings, command: string): boolean {
+  return (permissions?.ask ?? []).some((rule) => rule.replace(' *)', ':*)') === askRule(command));
+}
 
 /** Also where its user has put a path or `npx` before the command. */
 export function runsHook(groups: Group[] | undefined, name: string): boolean {
@@ -49,7 +59,7 @@ export function mergeClaudeSettings(text: string | undefined, settings: Settings
     }
   }
   const ask = ((after.permissions ??= {}).ask ??= []);
-  ask.push(...ASK_RULES.filter((rule) => !ask.includes(rule)));
+  ask.push(...ASKED.filter((command) => !asksBefore(before, command)).map(askRule));
   return editedJson(text, before, after);
 }
 

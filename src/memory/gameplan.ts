@@ -82,7 +82,12 @@ export interface EdictCitation {
   done: boolean;
 }
 
-/** Where the plan cites edicts, which may be written as `7`, `"0007"` or `"docs/edicts/0007-slug.md"`. */
+/** An entry's `edict` may be written as `7`, `"0007"` or `"docs/edicts/0007-slug.md"`. */
+export function citedEdict({ edict }: Pick<Task, 'edict'>): number | undefined {
+  const digits = /\d+/.exec(String(edict ?? ''))?.[0];
+  return digits ? Number(digits) : undefined;
+}
+
 export function edictsCited(plan: Gameplan): EdictCitation[] {
   const active = plan.activePhase;
   const entries = [
@@ -90,9 +95,9 @@ export function edictsCited(plan: Gameplan): EdictCitation[] {
     ...(active ? [{ ...active, status: findPhase(plan, active.id)?.status }] : []),
     ...tasksOf(plan).map(({ task }) => task),
   ];
-  const citations = entries.flatMap(({ id, edict, status }) => {
-    const digits = /\d+/.exec(String(edict ?? ''))?.[0];
-    return digits ? [{ edict: Number(digits), entry: id, done: status === 'done' }] : [];
+  const citations = entries.flatMap((entry) => {
+    const edict = citedEdict(entry);
+    return edict === undefined ? [] : [{ edict, entry: entry.id, done: entry.status === 'done' }];
   });
   return [...new Map(citations.map((cited) => [JSON.stringify(cited), cited])).values()];
 }

@@ -1,5 +1,4 @@
 import { splitOnNul } from '../git/git.ts';
-import type { Gameplan } from './gameplan.ts';
 import { type Project, projectGit } from './project.ts';
 
 /** The commit that last changed a file, if that is among the newest `depth`. */
@@ -19,39 +18,38 @@ export function escapedPattern(text: string): string {
   return text.replace(/[.*+?^${}()|[\]\\]/g, '\\$&');
 }
 
-function isPattern(text: string): boolean {
+export interface Logged {
+  hash: string;
+  /** Each as `Name <address>`. */
+  author: string;
+  committer: string;
+  /** What `format` printed. */
+  text: string;
+}
+
+/** Commits other than merges, newest first. */
+export async function logOf(project: Project, args: string[], format = ''): Promise<Logged[]> {
+  const log = ['log', '-z', '--no-merges', `--format=%H%n%aN <%aE>%n%cN <%cE>%n${format}`];
+  return splitOnNul(await projectGit(project, [...log, ...args, '--'])).map((entry) => {
+    const [hash = '', author = '', committer = '', ...lines] = entry.split('\n');
+    return { hash, author, committer, text: lines.join('\n') };
+  });
+}
+
+/** Also as plain text, since `a+b@example.com` and `name[bot]` are not meant as patterns. */
+function patternOf(typed: string): RegExp {
   try {
-    return Boolean(new RegExp(text));
+    return new RegExp(`${escapedPattern(typed)}|${typed}`, 'i');
   } catch {
-    return false;
+    return new RegExp(escapedPattern(typed), 'i');
   }
 }
 
-/** Arguments for `git log`. A commit is the owner's if it passes one of these filters. */
-export function ownerFilters({ owner }: Gameplan): string[][] {
-  const typed = owner?.git_author.trim();
-  if (!typed) return [[]];
-  // As a pattern and as plain text, since `a+b@example.com` and `name[bot]` are not meant as patterns.
-  const patterns = [escapedPattern(typed), ...(isPattern(typed) ? [typed] : [])];
-  const matching = (field: string): string[] => [
-    '-i',
-    '-E',
-    ...patterns.map((pattern) => `--${field}=${pattern}`),
-  ];
-  // With git.authorship=daedalus, the owner is only the committer of what their sessions write.
-  return [matching('author'), [...matching('committer'), '--author=^Daedalus <']];
-}
-
-/** The owner's commits other than merges, newest first, each as `format` prints it. */
-export async function ownersCommits(
-  project: Project,
-  plan: Gameplan,
-  format: string,
-  args: string[],
-): Promise<string[]> {
-  const log = ['log', '-z', '--no-merges', '--ignore-missing', `--format=${format}`];
-  const outputs = await Promise.all(
-    ownerFilters(plan).map((filter) => projectGit(project, [...log, ...filter, ...args, '--'])),
+/** All of them, if no owner is named. With git.authorship=daedalus, the owner only commits what their sessions write. */
+export function byOwner(commits: Logged[], owner: string | null | undefined): Logged[] {
+  const pattern = patternOf(owner?.trim() ?? '');
+  return commits.filter(
+    ({ author, committer }) =>
+      pattern.test(author) || (/^Daedalus </i.test(author) && pattern.test(committer)),
   );
-  return [...new Set(outputs.flatMap(splitOnNul))];
 }

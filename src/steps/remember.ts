@@ -5,7 +5,7 @@ import type { RunStatus } from '../domain/status.ts';
 import { oneLine, plural, someOf } from '../domain/text.ts';
 import { naming } from '../memory/capture.ts';
 import { sameId } from '../memory/fields.ts';
-import { type Gameplan, type PlacedTask, type Task, tasksOf } from '../memory/gameplan.ts';
+import { citedEdict, type Gameplan, type PlacedTask, type Task, tasksOf } from '../memory/gameplan.ts';
 import { type Change, propose } from '../memory/pending.ts';
 import { filesOf } from '../memory/project.ts';
 import { readWorkstreams, selectWorkstream } from '../memory/workstreams.ts';
@@ -25,10 +25,10 @@ export function tasksOfRun(plan: Gameplan, { intent, options = {} }: RunInput, i
       ? sameId(id, options.task)
       : sameId(title, intent.title) || sameId(id, intent.ref) || naming(id).test(intent.title);
   return all.filter(({ task, phase }) => {
-    const cited = /\d+/.exec(String(task.edict ?? phase.edict ?? ''))?.[0];
+    const isCited = options.edict !== undefined && options.edict === (citedEdict(task) ?? citedEdict(phase));
     // They repeat between phases too, and the active phase comes first.
     const isFirst = all.find((other) => sameId(other.task.id, task.id))!.task === task;
-    return task.status !== 'done' && (Number(cited) === options.edict || (isOwn && isFirst && isNamed(task)));
+    return task.status !== 'done' && (isCited || (isOwn && isFirst && isNamed(task)));
   });
 }
 

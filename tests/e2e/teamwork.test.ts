@@ -13,6 +13,7 @@ function daedalus({ root, project }: Owner, args: string[], env = {}) {
     env: { ...project.env, ...env },
     extendEnv: false,
     reject: false,
+    input: JSON.stringify({ hook_event_name: 'UserPromptSubmit' }),
   });
 }
 
@@ -34,6 +35,10 @@ test('two owners talk on the board, settle a dissent and map the code with the i
   await daedalus(api, ['init']);
   expect((await daedalus(api, post, inSession)).stdout).toMatch(/^Posted 0001-api in /);
 
+  expect(JSON.parse((await daedalus(web, ['hook', 'board'])).stdout).hookSpecificOutput).toEqual({
+    hookEventName: 'UserPromptSubmit',
+    additionalContext: expect.stringMatching(/^The board has 1 new post, in "[\d-]+tokens"/),
+  });
   expect((await daedalus(web, ['board', 'threads'])).stdout).toMatch(
     /-tokens +1 +1 +addressed to you +"general" +"Tokens\?"/,
   );

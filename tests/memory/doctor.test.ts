@@ -128,6 +128,17 @@ test("commits-after-gameplan counts the owner's commits since the plan's last on
   repo.pile(10_000);
   expect(await messages()).toEqual(['At least 10000 commits', '10 commits by web[bot]']);
   expect((await getBrief(repo.project)).text).toContain('commits-after-gameplan: At least 500 commits');
+  expect((await getBrief(repo.project, { workstream: 'web' })).text).toContain(
+    'commits-after-gameplan: 10 commits by web[bot]',
+  );
+});
+
+test('a fix names its workstream wherever the reader may have another', async () => {
+  const repo = checkout({ [PLAN]: planWith([{ id: 'T1', status: 'done' }]) });
+  const fix = async () => (await runDoctor(repo.project)).findings[0].fix;
+  expect(await fix()).toContain('gameplan phase status p1 done');
+  repo.write({ [WEB]: planWith([]) });
+  expect(await fix()).toContain('gameplan -w default phase status p1 done');
 });
 
 test('a shallow clone says what it cannot see', async () => {

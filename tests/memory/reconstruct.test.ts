@@ -216,6 +216,7 @@ describe('a proposal', () => {
   test('that is sound passes however it was saved, and the commits that it leaves out are listed', async () => {
     const sound = { ok: true, errors: [], uncited: [sha.moved] };
     expect(await check()).toMatchObject(sound);
+    expect(await check({ updates: [update({ resolution: 'It signs with ed25519.' })] })).toMatchObject(sound);
     expect(
       await check({}, (text) => Buffer.from(`\ufeff${text.replaceAll('\n', '\r\n')}`, 'utf16le')),
     ).toMatchObject(sound);

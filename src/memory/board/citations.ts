@@ -1,3 +1,4 @@
+import { commitsNamed, HASH, hashesIn } from '../commit-names.ts';
 import { sameId } from '../fields.ts';
 import { type Gameplan, tasksOf } from '../gameplan.ts';
 import { type Project, projectGit } from '../project.ts';
@@ -9,16 +10,11 @@ export interface Remarks {
   warnings: string[];
 }
 
-const HASH = /^[\da-f]{7,64}$/i;
 const ENTRY = /^ws:([^/]+)\/(.+)$/i;
-// Not part of a URL, a colour, a UUID or a file's name, and not as long as an MD5 sum.
-const HASH_IN_TEXT = /(?<![\w/#=:-]|[^.]\.)(?!ed25519\b|[\da-f]{32}\b)[\da-f]{7,40}(?![\w/-]|\.\w)/gi;
 const ENTRY_IN_TEXT = /\bws:[\p{L}\p{N}._-]+\/[\p{L}\p{N}._-]*[\p{L}\p{N}]/giu;
 
-/** A word of digits alone, or of letters alone, is taken for a number or a word. */
 export function citationsIn(text: string): string[] {
-  const hashes = (text.match(HASH_IN_TEXT) ?? []).filter((word) => /\d/.test(word) && /\D/.test(word));
-  return [...hashes, ...(text.match(ENTRY_IN_TEXT) ?? [])];
+  return [...hashesIn(text), ...(text.match(ENTRY_IN_TEXT) ?? [])];
 }
 
 function hasEntry(plan: Gameplan, entry: string): boolean {
@@ -44,19 +40,7 @@ function entryProblem(citation: string, { workstreams, unreadable }: Workstreams
 }
 
 async function checkCommits(project: Project, hashes: string[], shared: boolean): Promise<Remarks> {
-  if (hashes.length === 0) return { problems: [], warnings: [] };
-  const input = hashes.map((hash) => `${hash}^{commit}\n`).join('');
-  const answers = (await projectGit(project, ['cat-file', '--batch-check=%(objectname)'], { input })).split(
-    '\n',
-  );
-  // A branch with a name like a hash resolves too, but to something else.
-  const commits = new Map(
-    hashes.flatMap((hash, index) =>
-      HASH.test(answers[index]!) && answers[index]!.startsWith(hash.toLowerCase())
-        ? [[hash, answers[index]!]]
-        : [],
-    ),
-  );
+  const commits = await commitsNamed(project, hashes);
   const unpushed =
     shared && commits.size > 0
       ? await projectGit(project, ['rev-list', '--stdin', '--not', '--remotes'], {

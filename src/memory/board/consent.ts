@@ -1,9 +1,7 @@
-import * as z from 'zod';
 import { InputError } from '../../domain/errors.ts';
+import { asksBefore, CLAUDE_SETTINGS_FILES, claudeSettingsSchema } from '../claude-settings.ts';
 import { parseJsonFile } from '../edit-file.ts';
 import { filesOf, PATHS, type Project } from '../project.ts';
-
-const rulesSchema = z.object({ permissions: z.object({ ask: z.array(z.unknown()).optional() }).optional() });
 
 /**
  * In a session of Claude Code, the owner's yes is the question that an `ask` rule raises. So a command that
@@ -12,10 +10,10 @@ const rulesSchema = z.object({ permissions: z.object({ ask: z.array(z.unknown())
 export function refuseIfUnasked(project: Project, command: string, typed: string[]): void {
   if (!project.env.CLAUDECODE) return;
   const files = filesOf(project);
-  const rules = [PATHS.claudeSettings, '.claude/settings.local.json'].flatMap(
-    (path) => parseJsonFile(path, files.read(path), rulesSchema).permissions?.ask ?? [],
+  const layers = CLAUDE_SETTINGS_FILES.map((path) =>
+    parseJsonFile(path, files.read(path), claudeSettingsSchema),
   );
-  if (![':*', ' *'].some((rest) => rules.includes(`Bash(daedalus ${command}${rest})`))) {
+  if (!layers.some((layer) => asksBefore(layer, command))) {
     throw new InputError(
       `\`daedalus ${command}\` needs the owner's yes, and ${PATHS.claudeSettings} has no rule that asks for it. Run \`daedalus init\`, or let the owner run the command in their own terminal.`,
     );

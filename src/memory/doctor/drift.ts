@@ -1,8 +1,9 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { plural } from '../../domain/text.ts';
-import { lastChange, ownersCommits } from '../history.ts';
-import { projectGit } from '../project.ts';
+import { lookUp } from '../commit-names.ts';
+import { byOwner, lastChange, type Logged, logOf } from '../history.ts';
+import { type Project, projectGit } from '../project.ts';
 import type { Workstream } from '../workstreams.ts';
 import type { Examination, Finding } from './finding.ts';
 
@@ -28,18 +29,22 @@ export async function ignoredPlans({ project, workstreams }: Examination): Promi
 }
 
 export async function commitsAfterPlans(examination: Examination): Promise<Finding[]> {
-  const { project, workstreams, settings, notes, quick } = examination;
+  const { project, workstreams, settings, notes, briefFor } = examination;
   if (!project.inGit) {
     notes.push('This folder is not in a git repository, so the plan was not compared with any commits.');
     return [];
   }
   const plans = workstreams.filter(({ path }) => existsSync(join(project.root, path)));
   const limit = settings['doctor.stale_commits'];
-  const depth = Math.max(quick ? DEPTH.quick : DEPTH.thorough, limit);
+  const depth = Math.max(briefFor ? DEPTH.quick : DEPTH.thorough, limit);
+  const history = historyOf(project, plans);
   const findings = await Promise.all(
     plans.map(async (workstream): Promise<Finding[]> => {
-      let behind = await commitsAfter(examination, workstream, depth);
-      if (behind.cut && behind.count < limit && !quick) behind = await commitsAfter(examination, workstream);
+      let behind = await commitsAfter(examination, workstream, history, depth);
+      // The brief goes further back only for its reader, so that idle workstreams do not slow everyone's start.
+      const isWanted = !briefFor || briefFor === workstream.id;
+      if (behind.cut && behind.count < limit && isWanted)
+        behind = await commitsAfter(examination, workstream, history);
       if (behind.count < limit) return [];
       const { id, path, plan } = workstream;
       const commits = `${behind.cut ? 'At least ' : ''}${plural(behind.count, 'commit')}`;
@@ -57,19 +62,39 @@ export async function commitsAfterPlans(examination: Examination): Promise<Findi
   return findings.flat();
 }
 
+interface History {
+  isCommitted(path: string): Promise<boolean>;
+  after(commit: string): Promise<Logged[]>;
+}
+
+/** Git is asked each question once, however many plans have it. */
+function historyOf(project: Project, plans: Workstream[]): History {
+  const logs = new Map<string, Promise<Logged[]>>();
+  let blobs: Promise<Map<string, string>> | undefined;
+  return {
+    async isCommitted(path) {
+      blobs ??= lookUp(
+        project,
+        plans.map((plan) => `HEAD:${plan.path}`),
+      );
+      return (await blobs).has(`HEAD:${path}`);
+    },
+    after(commit) {
+      if (!logs.has(commit)) logs.set(commit, logOf(project, ['--ignore-missing', 'HEAD', `^${commit}`]));
+      return logs.get(commit)!;
+    },
+  };
+}
+
 /** With `cut`, the history that was looked at ends before the plan's last commit may. */
 async function commitsAfter(
   { project, notes }: Examination,
   { path, plan }: Workstream,
+  history: History,
   depth?: number,
 ): Promise<{ count: number; cut: boolean }> {
   const last = await lastChange(project, path, depth);
-  if (!last) {
-    const committed = await projectGit(project, ['rev-parse', '--quiet', '--verify', `HEAD:${path}`], {
-      accept: [1],
-    });
-    if (!committed) return { count: 0, cut: false };
-  }
+  if (!last && !(await history.isCommitted(path))) return { count: 0, cut: false };
   // The oldest commit of a shallow clone seems to add every file.
   const shallow =
     last?.parents.length === 0 &&
@@ -78,9 +103,6 @@ async function commitsAfter(
     notes.push(
       'This clone is shallow, and a plan may be further behind than it shows. Run `git fetch --unshallow`.',
     );
-  const commits = await ownersCommits(project, plan, '%H', [
-    'HEAD',
-    last ? `^${last.commit}` : `^HEAD~${depth}`,
-  ]);
+  const commits = byOwner(await history.after(last?.commit ?? `HEAD~${depth}`), plan.owner?.git_author);
   return { count: commits.length, cut: shallow || !last };
 }

@@ -28,7 +28,11 @@ const CHECKS: ((examination: Examination) => Finding[] | Promise<Finding[]>)[] =
   missingAskRule,
 ];
 
-export async function examine(project: Project, settings: Settings, quick = false): Promise<DoctorReport> {
+export async function examine(
+  project: Project,
+  settings: Settings,
+  briefFor?: string,
+): Promise<DoctorReport> {
   const files = filesOf(project);
   const { workstreams, unreadable } = readWorkstreams(files);
   const notes: string[] = [];
@@ -38,7 +42,7 @@ export async function examine(project: Project, settings: Settings, quick = fals
     settings,
     workstreams,
     complete: unreadable.length === 0,
-    quick,
+    briefFor,
     notes,
   };
   const found = await Promise.all(

@@ -36,8 +36,8 @@ export interface Examination {
   workstreams: Workstream[];
   /** Whether every plan could be read. */
   complete: boolean;
-  /** For the brief, which looks less far back. */
-  quick: boolean;
+  /** The workstream whose brief this is for. A brief must be quick, and so looks at less. */
+  briefFor?: string;
   /** What could not be checked, and why. */
   notes: string[];
 }

@@ -6,8 +6,10 @@ import { edictsCited, findPhase, isFinished, tasksOf } from '../gameplan.ts';
 import { DEFAULT_WORKSTREAM, type Workstream } from '../workstreams.ts';
 import { daysSince, type Examination, type Finding } from './finding.ts';
 
-function commandFor(workstream: string, rest: string): string {
-  return `\`daedalus gameplan ${workstream === DEFAULT_WORKSTREAM ? '' : `-w ${workstream} `}${rest}\``;
+/** Without `-w` it would change the reader's own plan, which may have the same ids. */
+function commandFor(workstream: string, all: Workstream[], rest: string): string {
+  const isAlone = all.every(({ id }) => id === DEFAULT_WORKSTREAM);
+  return `\`daedalus gameplan ${isAlone ? '' : `-w ${workstream} `}${rest}\``;
 }
 
 export function finishedPhases({ workstreams }: Examination): Finding[] {
@@ -20,7 +22,7 @@ export function finishedPhases({ workstreams }: Examination): Finding[] {
       .map((phase) => ({
         name: 'phase-tasks-all-done',
         message: `Every task of phase ${phase.id} is done, and the phase is still in progress.`,
-        fix: `Close it with ${commandFor(id, `phase status ${phase.id} done`)}, or add what is left.`,
+        fix: `Close it with ${commandFor(id, workstreams, `phase status ${phase.id} done`)}, or add what is left.`,
         workstreams: [id],
       })),
   );
@@ -41,7 +43,7 @@ export function staleTasks({ workstreams, settings, notes }: Examination): Findi
         {
           name: 'stale-task',
           message: `Task ${task.id} (${oneLine(task.title, 60)}) has been in progress for ${days} days.`,
-          fix: `Say where it stands with ${commandFor(id, `task status ${task.id} STATUS${where}`)}.`,
+          fix: `Say where it stands with ${commandFor(id, workstreams, `task status ${task.id} STATUS${where}`)}.`,
           workstreams: [id],
         },
       ];

@@ -18,19 +18,24 @@ const NOT_THE_PRODUCT =
 /** The folders of the packages that these files make up. */
 export function packagesOf(paths: string[]): string[] {
   const found = new Set<string>();
+  // Of a source file, only its folder and its extension count.
+  const kinds = new Set<string>();
   for (const path of paths) {
-    if (NOT_THE_PRODUCT.test(path.replace(JVM_SOURCE, '/'))) continue;
     const cut = path.lastIndexOf('/');
     const folder = path.slice(0, Math.max(cut, 0));
+    const isMarker = MARKER.test(path.slice(cut + 1));
+    const kind = `${folder}/${path.slice(path.lastIndexOf('.'))}`;
+    if (!isMarker && kinds.has(kind)) continue;
+    kinds.add(kind);
+    if (NOT_THE_PRODUCT.test(path.replace(JVM_SOURCE, '/'))) continue;
     // A JVM package starts with a domain's name, so its depth says nothing.
-    if (JVM_SOURCE.test(path) || (MARKER.test(path.slice(cut + 1)) && folder.split('/').length <= DEPTH))
-      found.add(folder);
+    if (JVM_SOURCE.test(path) || (isMarker && folder.split('/').length <= DEPTH)) found.add(folder);
     found.add(SOURCE_FOLDER.exec(path)?.[1] ?? '');
   }
   return [...found].filter((folder) => !/(^|\/)(src|lib)$|^$/.test(folder)).sort();
 }
 
-export async function unmappedPackages({ project, files }: Examination): Promise<Finding[]> {
+export async function unmappedPackages({ project, files, briefFor }: Examination): Promise<Finding[]> {
   const text = files.read(PATHS.projectMap) ?? '';
   if (!notesIn(text) || !project.inGit) return [];
   const map = text.toLowerCase();
@@ -39,9 +44,9 @@ export async function unmappedPackages({ project, files }: Examination): Promise
   );
   const isNamed = (name: string): boolean =>
     /^[\p{L}\p{N}_-]+$/u.test(name) ? words.has(name) : map.includes(name);
-  const paths = splitOnNul(
-    await projectGit(project, ['ls-files', '-z', '--cached', '--others', '--exclude-standard']),
-  );
+  // To find untracked files, git walks the whole working tree.
+  const untracked = briefFor ? [] : ['--others', '--exclude-standard'];
+  const paths = splitOnNul(await projectGit(project, ['ls-files', '-z', '--cached', ...untracked]));
   const missing = packagesOf(paths).filter(
     (folder) => !isNamed(folder.slice(folder.lastIndexOf('/') + 1).toLowerCase()),
   );

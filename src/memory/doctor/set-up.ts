@@ -1,7 +1,14 @@
 import { statSync } from 'node:fs';
 import { isFolder } from '../../config/paths.ts';
 import { messageOf } from '../../domain/errors.ts';
-import { BOARD_POST_RULE, type ClaudeSettings, claudeSettingsSchema, runsHook } from '../claude-settings.ts';
+import {
+  askRule,
+  asksBefore,
+  CLAUDE_SETTINGS_FILES,
+  type ClaudeSettings,
+  claudeSettingsSchema,
+  runsHook,
+} from '../claude-settings.ts';
 import { parseJsonFile } from '../edit-file.ts';
 import { today } from '../fields.ts';
 import { notesIn } from '../notes.ts';
@@ -13,7 +20,7 @@ const EMPTY_DAYS = 14;
 
 /** Claude Code applies no rule or hook from a file that it cannot read. */
 function claudeSettings(files: MemoryFiles, notes: string[]): ClaudeSettings[] {
-  return [PATHS.claudeSettings, '.claude/settings.local.json'].flatMap((path) => {
+  return CLAUDE_SETTINGS_FILES.flatMap((path) => {
     try {
       return [parseJsonFile(path, files.read(path), claudeSettingsSchema)];
     } catch (error) {
@@ -55,13 +62,11 @@ export function emptyFiles({ project, files, notes }: Examination): Finding[] {
 
 export function missingAskRule({ project, files, notes }: Examination): Finding[] {
   if (!isFolder(localPathOf(project, PATHS.board))) return [];
-  const rules = claudeSettings(files, notes).flatMap(({ permissions }) => permissions?.ask ?? []);
-  // Claude Code reads ` *` at the end of a rule as it reads `:*`.
-  if (rules.some((rule) => rule.replace(' *)', ':*)') === BOARD_POST_RULE)) return [];
+  if (claudeSettings(files, notes).some((layer) => asksBefore(layer, 'board post'))) return [];
   return [
     {
       name: 'board-ask-rule-missing',
-      message: `The board is in use, and permissions.ask in ${PATHS.claudeSettings} lacks ${BOARD_POST_RULE}.`,
+      message: `The board is in use, and permissions.ask in ${PATHS.claudeSettings} lacks ${askRule('board post')}.`,
       fix: 'Run `daedalus hydrate`, so that a session asks you before it posts.',
       workstreams: [],
     },

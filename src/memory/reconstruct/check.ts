@@ -12,10 +12,11 @@ import {
   windowSchema,
 } from '../../domain/reconstruction.ts';
 import { someOf } from '../../domain/text.ts';
+import { commitsNamed, HASH, hashesIn, lookUp } from '../commit-names.ts';
 import { parseJsonFile } from '../edit-file.ts';
 import { checkedId, checkedTitle, foldStatus, sameId } from '../fields.ts';
 import { type Gameplan, tasksOf } from '../gameplan.ts';
-import { filesOf, localPathOf, MAX_MEMORY_FILE_BYTES, type Project, projectGit } from '../project.ts';
+import { filesOf, localPathOf, MAX_MEMORY_FILE_BYTES, type Project } from '../project.ts';
 import { isOpenItem, readRoadmap, ROADMAP_STATUSES, type RoadmapItem } from '../roadmap.ts';
 import { readWorkstream, selectWorkstream } from '../workstreams.ts';
 import { commitsIn } from './window.ts';
@@ -39,9 +40,6 @@ interface Citation {
   commits?: string[];
 }
 
-const HASH = /^[0-9a-f]{7,64}$/i;
-/** With a digit and a letter, so that no word and no number is taken for one. */
-const HASH_IN_PROSE = /(?<![\w/.#-])(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,40}(?![\w/-]|\.\w)/g;
 const bundleSchema = z.object({ window: windowSchema, commits: z.array(z.object({ sha: z.string() })) });
 
 export function readProposal(file: string): Reconstruction {
@@ -64,18 +62,6 @@ async function windowFor(
   if (!window)
     throw new InputError('The proposal has no `window`, and no `bundle` that exists. Give it one of them.');
   return { window, commits: await commitsIn(project, window) };
-}
-
-/** The full id of each name that git knows, with one process. */
-async function lookUp(project: Project, names: string[]): Promise<Map<string, string>> {
-  const asked = [...new Set(names)].filter((name) => !/\p{Cc}/u.test(name));
-  const input = asked.map((name) => `${name}\n`).join('');
-  const answers = (await projectGit(project, ['cat-file', '--batch-check=%(objectname)'], { input })).split(
-    '\n',
-  );
-  return new Map(
-    asked.flatMap((name, index) => (HASH.test(answers[index]!) ? [[name, answers[index]!]] : [])),
-  );
 }
 
 /** Why the plan would refuse a new entry. */
@@ -139,7 +125,7 @@ function citationsIn(
     sources.map((text) => ({ by: `The conflict about "${about}"`, text: text.trim() })),
   );
   const inProse = ({ title, text }: Claim): string[] =>
-    (`${title}\n${text}`.match(HASH_IN_PROSE) ?? []).filter((word) => !ids.includes(word));
+    hashesIn(`${title}\n${text}`).filter((word) => !ids.includes(word));
   return {
     hashes: [
       ...claims.flatMap((claim) =>
@@ -180,12 +166,14 @@ export async function checkProposal(
       : [window.to, ...(file.commits ?? []).flatMap((sha) => [sha, `${sha}^`])].map(
           (sha) => `${sha}:${pathIn(file)}`,
         );
-  const asCommit = (hash: string): string => `${hash}^{commit}`;
-  const known = await lookUp(project, [
-    ...hashes.filter(({ text }) => HASH.test(text)).map(({ text }) => asCommit(text)),
-    ...files.flatMap(places),
+  const [named, known] = await Promise.all([
+    commitsNamed(
+      project,
+      hashes.map(({ text }) => text),
+    ),
+    lookUp(project, files.flatMap(places)),
   ]);
-  const shaOf = (hash: string): string | undefined => known.get(asCommit(hash.trim()));
+  const shaOf = (hash: string): string | undefined => named.get(hash.trim());
   const allowed = new Set([...commits, ...proposal.context_commits.map(shaOf)]);
   const isReal = (file: Citation): boolean =>
     places(file).some((place) => known.has(place) || existsSync(join(project.root, pathIn(file))));

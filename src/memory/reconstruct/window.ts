@@ -1,8 +1,7 @@
 import { InputError } from '../../domain/errors.ts';
 import type { Window } from '../../domain/reconstruction.ts';
 import { GitError } from '../../git/git.ts';
-import { gameplanSchema } from '../gameplan.ts';
-import { ownerFilters } from '../history.ts';
+import { byOwner, logOf } from '../history.ts';
 import { headOf, type Project, projectGit } from '../project.ts';
 import type { Workstream } from '../workstreams.ts';
 
@@ -74,23 +73,21 @@ export async function commitsIn(
   { from, from_date, to, until, author }: Window,
 ): Promise<string[]> {
   const args = [
-    ...['rev-list', '--timestamp', '--no-merges', `--max-count=${MAX_WINDOW_COMMITS + 1}`],
+    ...(author ? [] : [`--max-count=${MAX_WINDOW_COMMITS + 1}`]),
     // Plain `--since` stops at the first commit whose clock was wrong.
     ...(!from && from_date ? [`--since-as-filter=${from_date} 00:00:00`] : []),
     ...(until ? [endOf(until)] : []),
   ];
-  const range = ['--end-of-options', to, ...(from ? [`^${from}`] : []), '--'];
-  const filters = ownerFilters(gameplanSchema.parse({ owner: { git_author: author } }));
-  const lists = await Promise.all(
-    filters.map((filter) => projectGit(project, [...args, ...filter, ...range])),
-  ).catch((error: unknown) => {
+  const range = ['--end-of-options', to, ...(from ? [`^${from}`] : [])];
+  const logged = await logOf(project, [...args, ...range], '%ct').catch((error: unknown) => {
     if (error instanceof GitError)
       throw new InputError(`Git cannot list the window’s commits: ${error.message}`);
     throw error;
   });
-  const commits = [...new Set(lists.flatMap((list) => list.split('\n').filter(Boolean).reverse()))]
-    .sort((one, other) => parseInt(one) - parseInt(other))
-    .map((row) => row.split(' ')[1]!);
+  const commits = byOwner(logged, author)
+    .reverse()
+    .sort((one, other) => Number(one.text) - Number(other.text))
+    .map(({ hash }) => hash);
   if (commits.length <= MAX_WINDOW_COMMITS) return commits;
   throw new InputError(
     `The window has more than ${MAX_WINDOW_COMMITS} commits. Narrow it with --since, --until or --author.`,
