@@ -31,6 +31,8 @@ export interface StartRequest extends RunRequest {
   plan?: string;
   /** An existing branch to build on. */
   continueBranch?: string;
+  /** Calls the run off while the service is still starting. */
+  signal?: AbortSignal;
 }
 
 export interface StartedRun extends Located {
@@ -116,16 +118,22 @@ export async function startRun(session: Session, request: StartRequest): Promise
       agentBranch: defaultAgentBranch(input.intent.ref, id),
       bumpVersion: false,
     };
-  return launch(session, { ...resolved, input }, PIPELINE_WORKFLOW);
+  return launch(session, { ...resolved, input }, PIPELINE_WORKFLOW, request.signal);
 }
 
 /** Starts a workflow of any type that takes a run's input, or attaches to the open one with this id. */
-export async function launch(session: Session, resolved: ResolvedRun, type: string): Promise<StartedRun> {
+export async function launch(
+  session: Session,
+  resolved: ResolvedRun,
+  type: string,
+  signal?: AbortSignal,
+): Promise<StartedRun> {
   const { input, workflowId } = resolved;
   const { id } = input;
   const notes = [...resolved.notes, ...(await readyToStart(session, id, resolved.secrets))];
   const client = await session.temporal();
   try {
+    signal?.throwIfAborted();
     return {
       id,
       input,

@@ -94,6 +94,7 @@ inTmux('chat', () => {
       '/cost': /input +6,000 tokens\n +cache reads +5,000 tokens\n +output +300 tokens\n +list price +\$0.03/,
       '/help': /\/handoff \[task]/,
       '/halp': /no command \/halp/,
+      '/handoff do it': /in no git repo/,
     })) {
       await chat.enter(line);
       await chat.until(answer);
@@ -244,21 +245,28 @@ inTmux('chat', () => {
       '': [say('It belongs in lib.js.'), say(task)],
     });
     git(repo.clone, 'remote', 'add', 'origin', world.github.cloneUrl('acme', repo.name));
-    const env = { ...world.env, ...model.env, DAEDALUS_RUNNER: 'native' };
+    const env = { ...world.env, ...model.env, DAEDALUS_RUNNER: 'native', TARGET_REPO_URL: world.repo().name };
     await using chat = await openTerminal([world.program, 'chat', 'where would double go?'], repo.clone, env);
     await chat.shows(/forged[^]*❯$/);
-    for (const answer of ['n', 'y']) {
+    const endings = { n: /Nothing was started[^]*❯$/, yes: /Stopped[^]*❯$/, y: /handed off[^]*❯$/ };
+    for (const [answer, ending] of Object.entries(endings)) {
       await chat.enter('/handoff');
       await chat.shows(/It goes in lib.js.\n.*start a run.*›$/);
-      expect(existsSync(world.dataDir)).toBe(false);
+      expect(existsSync(world.dataDir)).toBe(answer === 'y');
       await chat.enter(answer);
-      await chat.shows(answer === 'n' ? /Nothing was started[^]*❯$/ : /handed off[^]*❯$/);
+      if (answer === 'yes') {
+        // The service takes seconds to start.
+        await eventually(() => existsSync(world.dataDir));
+        await chat.press('C-c');
+      }
+      await chat.shows(ending);
     }
     const [, id] = /daedalus logs (\S+) -f/.exec(await chat.screen());
     await chat.enter('/quit');
     await chat.shows(/exited 0/);
 
     const status = await world.settled(id);
+    expect(model.briefs('planner')).toHaveLength(1);
     expect(status).toMatchObject({ phase: 'done', pr_url: expect.any(String) });
     expect(repo.show(status.branch, 'lib.js')).toContain('double');
     expect(textOf(model.of('planner')[0])).toContain('It goes in lib.js.');

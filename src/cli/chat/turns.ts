@@ -56,6 +56,8 @@ export class Turns {
     return this.attempt(async (conversation, signal) => {
       if (!typed && conversation.isEmpty)
         return this.view.remark('!', 'There is no task yet. Type /handoff TASK.');
+      const { repoToHandOff } = await import('../../client/hand-off.ts');
+      const repo = await repoToHandOff(this.state.session, process.cwd());
       const goal = typed || (await conversation.writeTask(signal));
       if (!typed) {
         this.view.quote(color.bold('⇢ handoff'), goal);
@@ -68,7 +70,7 @@ export class Turns {
         import('../commands/run.ts'),
       ]);
       signal.throwIfAborted();
-      const started = await startRun(this.state.session, { goal, cwd: process.cwd() });
+      const started = await startRun(this.state.session, { goal, repo, signal, cwd: process.cwd() });
       process.stdout.write('\n');
       announce(started);
       this.view.remark(
