@@ -38,7 +38,11 @@ function withCacheMark(messages: Message[]): Message[] {
 function reportUsage({ model, usage }: BetaMessage, emit: Emit): void {
   // The totals leave out an attempt that was declined.
   for (const part of usage.iterations?.length ? usage.iterations : [usage])
-    emit({ type: 'usage', model: ('model' in part && part.model) || model, usage: part });
+    emit({
+      type: 'usage',
+      model: ('model' in part && part.model) || model,
+      usage: { ...part, inference_geo: usage.inference_geo },
+    });
 }
 
 /** One model, with one system prompt. Every request carries the whole conversation. */

@@ -12,6 +12,8 @@ const countsSchema = z.object({
 
 export const usageSchema = countsSchema.extend({
   speed: z.string().nullish(),
+  /** A workspace can keep all its requests in the US, at the price of a cloud's region. */
+  inference_geo: z.string().nullish(),
   /** The provider's passes over one request. A compaction, or another model's refused try, shows only here. */
   iterations: z.array(countsSchema.extend({ model: z.string().nullish() })).nullish(),
 });
@@ -48,10 +50,11 @@ const LONG_PROMPT = { model: 'haiku-5-5', tokens: 100_000, factor: 5 };
 const DECORATION = /^(.*[./])?claude-|[-@]\d{8}|-v\d+(:\d+)?$|\[1m\]$/g;
 
 export function costOf(model: string, usage: Usage): number {
-  const { speed, regional, iterations } = usage;
+  const { speed, iterations } = usage;
+  const regional = usage.regional || usage.inference_geo === 'us';
   const passes = (iterations ?? []).map((pass) => priceOf(pass.model ?? model, { ...pass, speed, regional }));
   return Math.max(
-    priceOf(model, usage),
+    priceOf(model, { ...usage, regional }),
     passes.reduce((sum, cost) => sum + cost, 0),
   );
 }

@@ -1,6 +1,7 @@
 import { expect, test } from '@jest/globals';
 import { costOf, estimateUsage } from '../../src/domain/pricing.ts';
 import { redact } from '../../src/domain/redact.ts';
+import { UsageReader } from '../../src/gateway/usage-reader.ts';
 
 const M = 1e6;
 
@@ -33,6 +34,15 @@ test.each([
 ])('Haiku 5.5 costs five times as much past 100,000 tokens: %j', (usage, usd) =>
   expect(costOf('claude-haiku-5-5', { ...usage, output_tokens: 1000 })).toBeCloseTo(usd, 9),
 );
+
+test.each([
+  ['us', 5.5],
+  ['global', 5],
+])('a million tokens served from %s cost %d', (inference_geo, usd) => {
+  const reader = new UsageReader(false);
+  reader.feed(Buffer.from(JSON.stringify({ usage: { input_tokens: 1e6, inference_geo } })));
+  expect(costOf('claude-opus-4-8', { ...reader.finish(), regional: false })).toBeCloseTo(usd);
+});
 
 test('an estimate is never free or negative', () => {
   expect(estimateUsage(401, -5)).toEqual({ input_tokens: 101, output_tokens: 1 });
