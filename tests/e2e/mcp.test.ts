@@ -101,9 +101,10 @@ test.each(SANDBOXES)(
   },
 );
 
+const stdin = { contents: STDIO_SERVER, resolveDir: process.cwd() };
+const [bundle] = buildSync({ stdin, bundle: true, platform: 'node', write: false }).outputFiles;
+
 describe.each(Object.keys(RUNNERS))('under the %s runner', (runner) => {
-  const stdin = { contents: STDIO_SERVER, resolveDir: process.cwd() };
-  const [bundle] = buildSync({ stdin, bundle: true, platform: 'node', write: false }).outputFiles;
   const local = { command: 'node', args: ['tools/server.cjs'] };
   const planted = JSON.stringify({ mcpServers: { planted: local } });
   const step = useStage(runner, SANDBOXES[0], {

@@ -59,6 +59,8 @@ const COMPLETIONS = [
   ['repos add new fol', 'der/'],
   ['ze', 'bra'],
   ['--target godot ze', 'bra'],
+  ['--runner cop', 'ilot'],
+  ['runners show nat', 'ive'],
   ['run --repo ze', 'bra'],
   ['remove other ze', 'bra'],
   ['repos set --set a=b ze', 'bra'],

@@ -1,4 +1,5 @@
 import type { Argument, Command, Option } from 'commander';
+import { RUNNER_NAMES } from '../../domain/run-input.ts';
 import { findCommand, REPOS_SHORTCUTS } from '../short-forms.ts';
 import { type Row, shownCommands, shownOptions } from './manual.ts';
 
@@ -77,8 +78,9 @@ function addOptions({ offers }: CompletionTable, place: string, options: Option[
   offers.set(`${place} -`, [...flags]);
 }
 
-function valuesOf({ argChoices }: Argument | Option, placeholder: string): Offer[] {
-  if (argChoices) return argChoices.map((choice) => [choice, '']);
+function valuesOf(taker: Argument | Option, placeholder: string): Offer[] {
+  const choices = taker.name() === 'runner' ? RUNNER_NAMES : taker.argChoices;
+  if (choices) return choices.map((choice) => [choice, '']);
   if (/\b(repo|project|upstream|downstream)s?\b/.test(placeholder)) return [PROJECTS];
   if (/\b(file|path)s?\b/.test(placeholder)) return [['@files', '']];
   return /\b(folder|dir)s?\b/.test(placeholder) ? [FOLDERS] : [];

@@ -1,6 +1,8 @@
 import { type Command, Option } from 'commander';
 import { command } from '../command.ts';
 
+const REPO = 'with the agent files on this repo’s base branch';
+
 export function addAgentCommands(program: Command): void {
   const load = (name: 'list' | 'show' | 'create' | 'remove') => async () =>
     (await import('../commands/agents.ts'))[name];
@@ -10,11 +12,12 @@ export function addAgentCommands(program: Command): void {
     'agent definitions: your personas, and the built-in roles',
     load('list'),
   );
-  agents
-    .alias('personas')
-    .option('--repo <repo>', 'for list and show: with the agent files on this repo’s base branch');
-  command(agents, 'list', 'list them, yours first', load('list'));
-  command(agents, 'show <name>', 'print one, with its layers put together', load('show'));
+  agents.alias('personas');
+  command(agents, 'list', 'list them, yours first', load('list')).option('--repo <repo>', REPO);
+  command(agents, 'show <name>', 'print one, with its layers put together', load('show')).option(
+    '--repo <repo>',
+    REPO,
+  );
   command(agents, 'create <name>', 'write a persona; with no option, it asks', load('create'))
     .option('--description <text>', 'what it is for')
     .option('--runner <runner>', 'the agent program')

@@ -11,5 +11,5 @@ export function addRunnerCommands(program: Command): void {
   );
   runners.option('--repo <repo>', 'with this repo’s settings, and the agent files on its base branch');
   command(runners, 'list', 'list them', load('list'));
-  command(runners, 'show <name>', 'print one, with its provider and each role’s model', load('show'));
+  command(runners, 'show <runner>', 'print one, with its provider and each role’s model', load('show'));
 }
