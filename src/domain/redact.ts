@@ -39,6 +39,10 @@ export function secretValues(secrets: Secrets): string[] {
     .filter((value) => value.length >= MIN_SECRET_LENGTH);
 }
 
+export function withoutUserInfo(text: string): string {
+  return text.replace(/(https?:\/\/)[^\s/"]+@/gi, '$1');
+}
+
 /** For text from outside, such as an error message, before it is stored or shown. */
 export function redact(text: string, secrets: Secrets, issued: Iterable<string> = []): string {
   const values = [...secretValues(secrets), ...issued];
@@ -47,14 +51,13 @@ export function redact(text: string, secrets: Secrets, issued: Iterable<string> 
     return decoded.search(ISSUED_TOKEN) >= 0 || values.some((value) => decoded.includes(value));
   };
   // The longest goes first, since one secret can be part of another.
-  return (
+  return withoutUserInfo(
     values
       .flatMap((value) => [value, encodeURIComponent(value), JSON.stringify(value).slice(1, -1)])
       .sort((one, other) => other.length - one.length)
       .reduce((rest, value) => rest.replaceAll(value, '[secret]'), text)
       .replace(ISSUED_TOKEN, '[secret]')
       // A server or a proxy may quote the header of basic authentication.
-      .replace(/[a-z\d+/]{8,}={0,2}/gi, (word) => (holdsSecret(word) ? '[secret]' : word))
-      .replace(/(https?:\/\/)[^\s/"]+@/gi, '$1')
+      .replace(/[a-z\d+/]{8,}={0,2}/gi, (word) => (holdsSecret(word) ? '[secret]' : word)),
   );
 }

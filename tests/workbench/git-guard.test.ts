@@ -98,6 +98,115 @@ describe('the exchange', () => {
     expect(agent('git log -1 --format=%s')).toBe('User');
   });
 
+  test.each([
+    ['the user', 'git pack-refs --all', ':'],
+    ['the agent', ':', 'git pack-refs --all'],
+    ['both', 'git pack-refs --all', 'git pack-refs --all'],
+  ])('after a crash, keeps both commits and says so, although %s packed the refs', async (_, user, own) => {
+    const app = newRepo();
+    const { agent, finish } = await guarded(app);
+    agent(`git commit -q --allow-empty -m Agent; git branch agents; ${own}`);
+    git(app, 'commit', '-q', '--allow-empty', '-m', 'User');
+    execFileSync('sh', ['-ec', user], { cwd: app, env: { PATH: process.env.PATH } });
+    const notes = await finish();
+    expect(git(app, 'branch', '--format=%(refname:short) %(subject)')).toBe('agents Agent\nmain User');
+    const rescued = git(app, 'for-each-ref', '--format=%(refname)', 'refs/daedalus');
+    expect(git(app, 'log', '-1', '--format=%s', rescued)).toBe('Agent');
+    expect(notes).toEqual([expect.stringContaining(rescued)]);
+  });
+
+  test('deletes and renames packed refs, and leaves the others as they were', async () => {
+    const app = newRepo();
+    for (const name of ['gone', 'kept']) git(app, 'tag', '-am', name, name);
+    git(app, 'branch', 'café/x');
+    git(app, 'pack-refs', '--all');
+    git(app, 'commit', '-q', '--amend', '-m', 'Newer than its packed ref');
+    const { agent, finish } = await guarded(app);
+    agent('git tag -d gone; git branch -m café/x café');
+    expect(await finish()).toEqual([]);
+    expect(git(app, 'show-ref', '-d').replace(/^\w+ refs./gm, '')).toBe(
+      'heads/café\nheads/main\ntags/kept\ntags/kept^{}',
+    );
+    git(app, 'fsck', '--strict');
+  });
+
+  test('a broken packed-refs deletes no branch', async () => {
+    const app = newRepo();
+    git(app, 'pack-refs', '--all');
+    const { agent, finish } = await guarded(app);
+    agent('echo junk >"$GIT_DIR/packed-refs"');
+    expect((await finish()).join()).toContain('packed-refs is broken');
+    expect(git(app, 'branch')).toBe('* main');
+  });
+
+  test('a user who has committed since stays on their branch', async () => {
+    const app = newRepo();
+    const { agent, finish } = await guarded(app);
+    agent('git switch -qc topic; git commit -q --allow-empty -m Agent');
+    writeFiles(app, { 'a.txt': 'mine' });
+    git(app, 'commit', '-qam', 'User');
+    await finish();
+    expect(git(app, 'status', '-sb')).toBe('## main');
+    expect(git(app, 'log', '-1', '--format=%s', 'topic')).toBe('Agent');
+  });
+
+  test('what the user stages while the agent commits does not undo that commit', async () => {
+    const app = newRepo();
+    const { agent, round } = await guarded(app);
+    agent('echo b >b.txt; git add b.txt; git commit -qm Agent');
+    writeFiles(app, { 'c.txt': 'c' });
+    git(app, 'add', 'c.txt');
+    await round();
+    await round();
+    expect([git(app, 'status', '--short'), agent('git status --short')]).toEqual(['A  c.txt', 'A  c.txt']);
+  });
+
+  test('keeps every stash when both stash at once', async () => {
+    const app = newRepo();
+    const { agent, round } = await guarded(app);
+    agent('for word in one two; do echo $word >a.txt; git stash -qm $word; done');
+    writeFiles(app, { 'a.txt': 'mine' });
+    git(app, 'stash', '-qm', 'mine');
+    await round();
+    expect(
+      git(app, 'for-each-ref', '--sort=subject', '--format=%(subject)', 'refs/stash', 'refs/daedalus'),
+    ).toBe('On main: mine\nOn main: one\nOn main: two');
+  });
+
+  test('the changes that a merge has put aside come back when the user aborts it', async () => {
+    const app = newRepo();
+    const { agent, finish } = await guarded(app);
+    agent('git switch -qc topic; echo b >b.txt; git add .; git commit -qm Topic; git switch -q main');
+    agent('echo mine >a.txt; git merge -q --autostash --no-ff --no-commit topic');
+    await finish();
+    git(app, 'merge', '--abort');
+    expect(readFileSync(join(app, 'a.txt'), 'utf8')).toBe('mine\n');
+  });
+
+  test('keeps the commits of a submodule that the agent added', async () => {
+    const [app, lib] = [newRepo(), newRepo('lib')];
+    const { agent, finish } = await guarded(app);
+    agent(`git -c protocol.file.allow=always submodule add -q '${lib}' lib`);
+    agent('unset GIT_DIR GIT_WORK_TREE; git -C lib commit -q --allow-empty -m Inner');
+    const kept = /submodules.*kept as (.*?)\. The agent/.exec((await finish()).join())[1];
+    expect(readFileSync(join(kept, 'modules/lib/logs/HEAD'), 'utf8')).toContain('commit: Inner');
+  });
+
+  test('a token that `git pull URL` left in a reflog stays outside', async () => {
+    const [app, lib] = [newRepo(), machine.path('lib')];
+    git(app, 'clone', '-q', '.', lib);
+    git(lib, 'commit', '-q', '--allow-empty', '-m', 'Newer');
+    const url = 'https://user:dummy-secret@example.invalid/app.git';
+    git(app, '-c', `url.${lib}.insteadOf=${url}`, 'pull', '-q', url, 'main');
+    expect(git(app, 'reflog')).toContain('dummy-secret');
+    const { agent, finish } = await guarded(app);
+    expect(agent('git reflog -1 --format=%gs')).toContain('https://example.invalid/app.git');
+    expect(agent('grep -rl dummy-secret "$GIT_DIR" || :')).toBe('');
+    agent('git commit -q --allow-empty -m Agent');
+    expect(await finish()).toEqual([]);
+    expect(git(app, 'reflog', '-1')).toContain('commit: Agent');
+  });
+
   test('an editor’s `git status` does not undo what the agent staged, and a lock of the user’s is obeyed', async () => {
     const app = newRepo();
     const { agent, round } = await guarded(app);
@@ -142,7 +251,9 @@ describe('the exchange', () => {
     symlinkSync(machine.write('private/note', 'mine'), join(own, 'logs/refs/heads/linked'));
     symlinkSync(machine.path('private'), join(own, 'logs/refs/folder'));
     await round();
-    expect((await finish()).join()).toMatch(/refs\/heads\/junk, HEAD, a rebase.*run no git in there/);
+    expect((await finish()).join()).toMatch(
+      /refs\/heads\/junk, HEAD, a rebase.*submodules.*worktrees.*run no git in there/,
+    );
     expect(state()).toEqual(before);
   });
 

@@ -10,7 +10,7 @@ export function addWorkbenchCommands(program: Command): void {
   )
     .option('-p, --prompt <text>', 'do one task without a terminal, and print the answer')
     .option('--resume <id>', 'go on with an earlier conversation; "last" is the latest')
-    .option('--runner <name>', 'the agent program: claude, copilot or native')
+    .option('--runner <name>', 'the agent program: claude or copilot')
     .option('--persona <name>', 'add the prompt and settings of this agent definition')
     .option('--target <target>', 'the image: base, utils, dev, godot, copilot-base, copilot-dev, or your own')
     .option('--build', 'build the image anew first')

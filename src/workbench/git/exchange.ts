@@ -1,39 +1,24 @@
-import { existsSync } from 'node:fs';
-import { mkdir, open, rename, rm, writeFile } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
+import { readFile, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import { readJson, writeJson } from '../../util/json-file.ts';
 import { inWritingOrder, isObject, isSharedIndex, isState, isWellFormed } from './crossing.ts';
-import { CHUNK_BYTES, type GitFolder, hashOf, MAX_STATE_BYTES, type PrivateFolder } from './git-folder.ts';
-import { type IndexSummary, readIndex } from './index-file.ts';
+import { type GitFolder, hashOf, type PrivateFolder } from './git-folder.ts';
+import { advanceIndex, headOf, type IndexSummary, readIndex } from './index-file.ts';
+import { rescue } from './rescue.ts';
+import { contentOf, takeObjects } from './transfer.ts';
 
 /** What both sides last had in common. */
 interface Agreed {
   files: Record<string, string>;
   index?: IndexSummary;
+  /** While the agent's index waits to come out: the commit that the real one belongs to. */
+  indexedCommit?: string;
+  rescued?: string[];
 }
 
-export const RESCUED_REFS = 'refs/daedalus/rescued';
 const SETTLE_MS = 30;
-
-async function* chunksOf(folder: PrivateFolder, path: string): AsyncGenerator<Buffer> {
-  for (let offset = 0, more = true; more; offset += CHUNK_BYTES) {
-    const chunk = await folder.read(path, offset);
-    more = chunk.length === CHUNK_BYTES;
-    yield chunk;
-  }
-}
-
-/** Undefined if it has changed since it was listed. */
-async function contentOf(folder: PrivateFolder, path: string, hash: string): Promise<Buffer | undefined> {
-  const chunks: Buffer[] = [];
-  for await (const chunk of chunksOf(folder, path)) {
-    if (chunks.push(chunk) > MAX_STATE_BYTES / CHUNK_BYTES) return undefined;
-  }
-  const content = Buffer.concat(chunks);
-  return hashOf(content) === hash ? content : undefined;
-}
 
 /** Keeps a real git folder and the sandbox's private one in step. Nothing that the private side says is trusted. */
 export class Exchange {
@@ -52,6 +37,17 @@ export class Exchange {
     this.agreed = readJson(join(scratch, 'agreed.json')) ?? { files: {} };
   }
 
+  /** The refs that hold commits of the agent's which gave way to the user's. */
+  get rescued(): string[] {
+    return this.agreed.rescued ?? [];
+  }
+
+  /** The first round. What a new private folder holds came from the real one, and is no work of the agent's. */
+  async start(): Promise<void> {
+    this.agreed.files = (await this.inside.listAll()).files;
+    await this.run();
+  }
+
   /** One round. Returns the files whose changes in the sandbox have not reached the real folder. */
   async run(): Promise<string[]> {
     let listing = await this.inside.listAll();
@@ -65,7 +61,7 @@ export class Exchange {
     if (!listing.intact) return ['the whole folder, which the agent deleted or replaced'];
     const before = structuredClone(this.agreed);
     try {
-      if (!(await this.takeObjects(listing.objects.filter(isObject)))) return ['objects'];
+      if (!(await takeObjects(this.real, this.inside, listing.objects.filter(isObject)))) return ['objects'];
       return await this.reconcile(listing.files, this.real.list());
     } finally {
       if (!isDeepStrictEqual(before, this.agreed))
@@ -73,61 +69,32 @@ export class Exchange {
     }
   }
 
-  /** An object that the real folder has is never replaced. */
-  private async takeObjects(paths: string[]): Promise<boolean> {
-    const indexesLast = paths.toSorted((one, other) => +one.endsWith('.idx') - +other.endsWith('.idx'));
-    for (const path of indexesLast.filter((each) => !existsSync(this.real.path(each)))) {
-      const file = this.real.path(path);
-      const draft = join(dirname(file), `tmp_obj_${process.pid}`);
-      await mkdir(dirname(file), { recursive: true });
-      try {
-        await using handle = await open(draft, 'w', 0o444);
-        await writeFile(handle, chunksOf(this.inside, path));
-        // Git repacked it meanwhile. The next round finds its objects under another name.
-        const { size } = await handle.stat();
-        if (size % CHUNK_BYTES === 0 && !path.endsWith('.promisor') && !(await this.stillThere(path)))
-          return false;
-        // The sandbox's copy is about to be deleted.
-        await handle.datasync();
-        await rename(draft, file);
-      } finally {
-        await rm(draft, { force: true });
-      }
-    }
-    if (paths.length > 0) await this.inside.discard(indexesLast.toReversed());
-    return true;
-  }
-
-  private async stillThere(path: string): Promise<boolean> {
-    return (await this.inside.read(path, 0)).length > 0;
-  }
-
   private async reconcile(theirs: Agreed['files'], ours: Agreed['files']): Promise<string[]> {
     const { files: base } = this.agreed;
     const paths = new Set([theirs, ours, base].flatMap((each) => Object.keys(each)));
-    const changed = inWritingOrder(paths).filter(
+    const changed = [...paths].filter(
       (path) =>
-        (isState(path) || isSharedIndex(path)) && (theirs[path] !== base[path] || ours[path] !== base[path]),
+        (theirs[path] !== base[path] || ours[path] !== base[path]) && (isState(path) || isSharedIndex(path)),
     );
-    const isDeletion = (path: string): boolean =>
-      path !== 'packed-refs' && !!base[path] && !(theirs[path] && ours[path]);
-    const bothPacked = new Set([theirs, ours, base].map((each) => each['packed-refs'])).size === 3;
+    const isDeletion = (path: string): boolean => !!base[path] && !(theirs[path] && ours[path]);
+    const branch = /^ref: (\S+)/.exec(this.real.read('HEAD', 0).toString())?.[1] ?? 'HEAD';
+    // A user who has committed on their branch stays on it.
+    const holdsHead = ours[branch] !== base[branch] && ours[branch] !== theirs[branch];
+    if (theirs.index === base.index) delete this.agreed.indexedCommit;
+    else this.agreed.indexedCommit ??= await headOf(this.real.gitDir);
     const unsent: string[] = [];
-    let packedRefsAgree = true;
-    for (const path of changed.toSorted((one, other) => +isDeletion(one) - +isDeletion(other))) {
-      const [their, our] = [theirs[path], ours[path]];
-      // A ref that was packed is no ref that was deleted, so the packed ones must have crossed first.
-      if (isDeletion(path) && bothPacked && !their) delete base[path];
-      const outward = await this.goesOut(path, their, our);
+    for (const path of inWritingOrder(changed).sort((one, other) => +isDeletion(one) - +isDeletion(other))) {
+      const their = theirs[path];
+      const outward = !(path === 'HEAD' && holdsHead) && (await this.goesOut(path, their, ours[path]));
+      const our = path === 'index' && !outward ? await this.advanced(ours[path]) : ours[path];
       const done =
         their === our ||
-        ((packedRefsAgree || !isDeletion(path)) &&
-          (outward ? await this.sendOut(path, their, our) : await this.sendIn(path, their, our)));
+        (outward ? await this.sendOut(path, their, our) : await this.sendIn(path, their, our));
       const hash = outward ? their : our;
       if (done && hash) base[path] = hash;
       else if (done) delete base[path];
       else if (outward) unsent.push(path);
-      if (!done && path === 'packed-refs') packedRefsAgree = false;
+      if (done && path === 'index') delete this.agreed.indexedCommit;
     }
     return unsent;
   }
@@ -148,35 +115,50 @@ export class Exchange {
     if (!content || !isWellFormed(path, content)) return false;
     if (path !== 'index') return this.real.replace(path, our, content);
 
-    const copy = join(this.scratch, 'index');
-    await writeFile(copy, content);
-    const index = await readIndex(this.real.gitDir, copy);
-    const known = this.agreed.index?.gitlinks ?? [];
-    if (!index || !(this.admitsGitlinks || index.gitlinks.every((link) => known.includes(link)))) {
-      this.refusedIndex = their;
-      return false;
-    }
-    const done = this.real.replace(path, our, content);
-    if (done) this.agreed.index = { ...index, gitlinks: [...new Set([...known, ...index.gitlinks])] };
+    const index = await this.admitted(content, this.agreed.index);
+    if (!index) this.refusedIndex = their;
+    const done = !!index && this.real.replace(path, our, content);
+    if (done) this.agreed.index = index;
     return done;
+  }
+
+  /** Undefined for an index that may not come out. */
+  private async admitted(content: Buffer, former?: IndexSummary): Promise<IndexSummary | undefined> {
+    await writeFile(this.draft, content);
+    const index = await readIndex(this.real.gitDir, this.draft);
+    const known = former?.gitlinks ?? [];
+    if (!index || !(this.admitsGitlinks || index.gitlinks.every((link) => known.includes(link))))
+      return undefined;
+    return { ...index, gitlinks: [...new Set([...known, ...index.gitlinks])] };
+  }
+
+  /** The user's index stands, but would undo the commits that came out ahead of the agent's. Returns its hash. */
+  private async advanced(our?: string): Promise<string | undefined> {
+    const { indexedCommit } = this.agreed;
+    const staged = our && indexedCommit && (await contentOf(this.real, 'index', our));
+    if (!staged) return our;
+    await writeFile(this.draft, staged);
+    if (!(await advanceIndex(this.real.gitDir, this.draft, indexedCommit))) return our;
+    const content = await readFile(this.draft);
+    const isFit = await this.admitted(content, await this.realIndex());
+    return isFit && this.real.replace('index', our, content) ? hashOf(content) : our;
   }
 
   private async sendIn(path: string, their?: string, our?: string): Promise<boolean> {
     const content = our ? await contentOf(this.real, path, our) : undefined;
     if (our && !content) return false;
-    if (their && their !== this.agreed.files[path] && /^(HEAD$|refs\/)/.test(path))
-      await this.rescue(path, their);
+    if (their && their !== this.agreed.files[path])
+      this.agreed.rescued = this.rescued.concat(
+        await rescue(this.real, this.inside, { path, their, ours: content }),
+      );
     const index = path === 'index' ? await this.realIndex() : undefined;
     const done = await this.inside.replace(path, their, content);
     if (done && index) this.agreed.index = index;
     return done;
   }
 
-  /** The user moved the same branch at the same moment, so the agent's commit gets a ref of its own. */
-  private async rescue(path: string, hash: string): Promise<void> {
-    const content = await contentOf(this.inside, path, hash);
-    const commit = /^([\da-f]{40}|[\da-f]{64})\n$/.exec(content?.toString() ?? '')?.[1];
-    if (commit) this.real.replace(`${RESCUED_REFS}/${commit.slice(0, 12)}`, undefined, content);
+  private get draft(): string {
+    return join(this.scratch, 'index');
   }
 
   private realIndex(): Promise<IndexSummary | undefined> {

@@ -1,7 +1,9 @@
 import { createHash } from 'node:crypto';
 import * as fs from 'node:fs';
 import { dirname, join } from 'node:path';
+import { withoutUserInfo } from '../../domain/redact.ts';
 import { isCommon, isObject, isSharedIndex, isState } from './crossing.ts';
+import { clash, PACKED_REFS, parsePacked, withoutRef } from './packed-refs.ts';
 
 export const CHUNK_BYTES = 4 * 1024 * 1024;
 export const MAX_STATE_BYTES = 256 * 1024 * 1024;
@@ -46,6 +48,9 @@ function unlessBusy<T>(work: () => T): T | undefined {
 /** One git folder on disk. It lists regular files only, and none behind a link. */
 export class GitFolder implements PrivateFolder {
   private readonly hashes = new Map<string, { stamp: string; hash: string }>();
+  private packed: { hash?: string; refs: Map<string, { content: Buffer; hash: string }> } = {
+    refs: new Map(),
+  };
 
   constructor(
     readonly gitDir: string,
@@ -67,7 +72,9 @@ export class GitFolder implements PrivateFolder {
           return hash ? [[path, hash] as const] : [];
         });
     const logs = this.isFolder('logs') ? ['logs/HEAD', ...this.walk('logs/refs')] : [];
-    return Object.fromEntries([...hashed([...this.walk('refs'), ...logs]), ...hashed(top())]);
+    const loose = hashed([...this.walk('refs'), ...logs]);
+    const packed = [...this.packedRefs()].map(([path, { hash }]) => [path, hash] as const);
+    return Object.fromEntries([...packed, ...loose, ...hashed(top())]);
   }
 
   /** Objects come after refs, so that they hold all that the refs need. */
@@ -82,6 +89,10 @@ export class GitFolder implements PrivateFolder {
   }
 
   read(path: string, offset: number): Buffer {
+    if (path.startsWith('refs/') && !this.hashAt(path))
+      return this.packedRefs().get(path)?.content ?? Buffer.alloc(0);
+    if (path.startsWith('logs/'))
+      return unlessBusy(() => this.contentAt(path).subarray(offset, offset + CHUNK_BYTES)) ?? Buffer.alloc(0);
     const file = unlessBusy(() => fs.openSync(this.path(path), 'r'));
     if (file === undefined) return Buffer.alloc(0);
     try {
@@ -102,9 +113,17 @@ export class GitFolder implements PrivateFolder {
     if (locked === undefined) return false;
     let renamed = false;
     try {
-      if (this.hashAt(path) !== expected) return false;
-      if (!content) fs.unlinkSync(file);
-      else {
+      const packed = this.packedRefs();
+      if ((this.hashAt(path) ?? packed.get(path)?.hash) !== expected) return false;
+      if (!expected && [...packed.keys()].some((other) => clash(path, other))) return false;
+      if (!content) {
+        if (
+          packed.has(path) &&
+          !this.replace(PACKED_REFS, this.packed.hash, withoutRef(this.contentAt(PACKED_REFS), path))
+        )
+          return false;
+        unlessBusy(() => fs.unlinkSync(file));
+      } else {
         fs.writeFileSync(locked, content);
         unlessBusy(() => fs.rmdirSync(file));
         renamed = unlessBusy(() => (fs.renameSync(lock, file), true)) ?? false;
@@ -135,6 +154,28 @@ export class GitFolder implements PrivateFolder {
     );
   }
 
+  private packedRefs(): typeof this.packed.refs {
+    const hash = this.hashAt(PACKED_REFS);
+    if (hash !== this.packed.hash) {
+      const refs = [...(hash ? parsePacked(this.contentAt(PACKED_REFS)) : [])].filter(([path]) =>
+        isState(path),
+      );
+      this.packed = {
+        hash,
+        refs: new Map(refs.map(([path, content]) => [path, { content, hash: hashOf(content) }])),
+      };
+    }
+    return this.packed.refs;
+  }
+
+  /** `git pull URL` writes the URL into reflogs as it was typed, with any token. */
+  private contentAt(path: string): Buffer {
+    const content = fs.readFileSync(this.path(path));
+    return path.startsWith('logs/')
+      ? Buffer.from(withoutUserInfo(content.toString('latin1')), 'latin1')
+      : content;
+  }
+
   private hashAt(path: string): string | undefined {
     return unlessBusy(() => {
       const stats = fs.lstatSync(this.path(path));
@@ -143,7 +184,7 @@ export class GitFolder implements PrivateFolder {
       const settled = Date.now() - stats.ctimeMs > 2000;
       const stamp = settled ? `${stats.ino} ${stats.size} ${stats.ctimeMs}` : '';
       if (!stamp || this.hashes.get(path)?.stamp !== stamp)
-        this.hashes.set(path, { stamp, hash: hashOf(fs.readFileSync(this.path(path))) });
+        this.hashes.set(path, { stamp, hash: hashOf(this.contentAt(path)) });
       return this.hashes.get(path)!.hash;
     });
   }

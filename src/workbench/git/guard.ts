@@ -36,6 +36,13 @@ interface Survey {
 
 const LENT = '/daedalus/git';
 const LAST_ROUNDS = 10;
+/** These never come out, and may hold commits that are nowhere else. */
+const STAYS_INSIDE = {
+  'rebase-merge': 'a rebase that was under way',
+  'rebase-apply': 'a rebase or `git am` that was under way',
+  modules: 'the submodules that the agent added',
+  worktrees: 'the worktrees that the agent added',
+};
 
 function removeIfEmpty(path: string): void {
   const kind = kindOf(path);
@@ -94,7 +101,7 @@ export class GitGuard {
       for (const [index, repo] of repos.entries()) {
         const settings = await protect(repo);
         mounts.push(...layOutPrivate(folder, repo, `${LENT}/lent/${index}`, settings, variables));
-        await this.exchangeOf(repo).run();
+        await this.exchangeOf(repo).start();
       }
     } catch (error) {
       this.removePlaceholders(survey);
@@ -133,10 +140,15 @@ export class GitGuard {
       : { notes: [], complete: false };
     for (const [index, repo] of survey.repos.entries()) {
       const unsent = await this.lastExchange(repo, complete).catch((error: unknown) => [messageOf(error)]);
-      const rebasing = ['rebase-merge', 'rebase-apply'].some((name) =>
+      const { rescued } = this.exchangeOf(repo);
+      if (rescued.length > 0)
+        notes.push(
+          `You and the agent changed the same branch or stash in ${dirname(repo.dotGit)}, and yours stands. To take the agent’s commits, merge or apply: ${rescued.join(' ')}`,
+        );
+      const stranded = Object.entries(STAYS_INSIDE).filter(([name]) =>
         kindOf(join(repo.store, 'repo', name)),
       );
-      const left = [...unsent, ...(rebasing ? ['a rebase that was under way'] : [])];
+      const left = [...unsent, ...stranded.map(([, what]) => what)];
       if (left.length === 0) continue;
       const kept = `${this.store}-kept-${session}-${index}`;
       renameSync(join(repo.store, 'repo'), kept);

@@ -13,11 +13,33 @@ function leavesTheTree(path: string): boolean {
   return /^\/|(^|[/\\])(\.\.|\.git[. ]*|git~1)([/\\]|$)/i.test(path.replace(/\p{Cf}/gu, ''));
 }
 
+/** Undefined if git fails. None of the user's programs runs, and nothing is fetched. */
+function plumbing(gitDir: string, args: string[], indexFile?: string): Promise<string | undefined> {
+  const settings = [
+    'core.fsmonitor=false',
+    'core.hooksPath=/dev/null',
+    'core.splitIndex=false',
+    'protocol.allow=never',
+  ];
+  const options = [`--git-dir=${gitDir}`, ...settings.flatMap((setting) => ['-c', setting])];
+  return git([...options, ...args], { env: { GIT_INDEX_FILE: indexFile } }).catch(() => undefined);
+}
+
+export function headOf(gitDir: string): Promise<string | undefined> {
+  return plumbing(gitDir, ['rev-parse', '--verify', 'HEAD']);
+}
+
+/** Moves an index from a commit on to HEAD, with what is staged in it. False if there is no need, or no way. */
+export async function advanceIndex(gitDir: string, file: string, from: string): Promise<boolean> {
+  const head = await headOf(gitDir);
+  if (!head || head === from) return false;
+  const merge = ['read-tree', '-m', '-i', '--no-recurse-submodules', from, head];
+  return (await plumbing(gitDir, merge, file)) !== undefined;
+}
+
 /** Undefined for an index that is broken, or from which a checkout would write outside the tree. */
 export async function readIndex(gitDir: string, file: string): Promise<IndexSummary | undefined> {
-  const args = [`--git-dir=${gitDir}`, '-c', 'core.fsmonitor=false', '-c', 'protocol.allow=never'];
-  const env = { GIT_INDEX_FILE: file };
-  const listing = await git([...args, 'ls-files', '--stage', '-z'], { env }).catch(() => undefined);
+  const listing = await plumbing(gitDir, ['ls-files', '--stage', '-z'], file);
   if (listing === undefined) return undefined;
   const entries = splitOnNul(listing);
   const pathOf = (entry: string): string => entry.slice(entry.indexOf('\t') + 1);

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readFileSync, realpathSync, writeFileSync } from 'node:fs';
+import { copyFileSync, existsSync, mkdirSync, readFileSync, realpathSync, writeFileSync } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
 import type { Variables } from '../../config/config.ts';
 import { homeOf, isFolder, resolvePath } from '../../config/paths.ts';
@@ -8,6 +8,7 @@ import { INSIDE } from '../../sandbox/layout.ts';
 import { ACTIVITY_FILE } from '../layout.ts';
 import { kindOf } from './find-repos.ts';
 import { ALTERNATES } from './git-folder.ts';
+import { PACKED_REFS } from './packed-refs.ts';
 import { formatSettings, type GitSetting, isInert, lastValue, withoutCredentials } from './settings.ts';
 
 export interface UsersRepo {
@@ -91,7 +92,7 @@ function objectFolders(objects: string, depth = 0): string[] {
   return [objects, ...borrowed.filter(isFolder).flatMap((each) => objectFolders(each, depth + 1))];
 }
 
-/** Makes the private folder, with no refs yet, and returns what the sandbox must mount. */
+/** Makes the private folder, with only the packed refs yet, and returns what the sandbox must mount. */
 export function layOutPrivate(
   folder: string,
   { dotGit, gitDir, commonDir, store, inside }: GuardedRepo,
@@ -128,6 +129,8 @@ export function layOutPrivate(
   const repo = join(store, 'repo');
   for (const name of ['objects/info', 'refs', 'info']) mkdirSync(join(repo, name), { recursive: true });
   for (const [name, text] of Object.entries(files)) if (text) writeFileSync(join(repo, name), text);
+  if (existsSync(join(commonDir, PACKED_REFS)))
+    copyFileSync(join(commonDir, PACKED_REFS), join(repo, PACKED_REFS));
 
   const mounts: HostMount[] = [{ hostPath: repo, target: inside, writable: true }, ...borrowed];
   // Git LFS looks for its own objects beside those that are borrowed.
