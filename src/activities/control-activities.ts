@@ -84,7 +84,7 @@ export interface ControlActivities {
   ensureFinished(status: RunStatus): Promise<void>;
 }
 
-async function preparedOf(site: Site): Promise<Prepared> {
+export async function preparedOf(site: Site): Promise<Prepared> {
   const { input, base, start, project } = site.context;
   const hasChangelog =
     input.settings.changelog &&

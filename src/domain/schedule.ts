@@ -1,9 +1,12 @@
+import { SHARED_QUEUE, STATUS_MEMO } from './protocol.ts';
 import type { RunInput } from './run-input.ts';
 import type { RunTemplate } from './run-template.ts';
+import { keywords, type StartOptions, startOptionsOf } from './start-options.ts';
+import { oneLine } from './text.ts';
 
 export const TICK_WORKFLOW = 'tickWorkflow';
 export const DESK_WORKFLOW = 'deskWorkflow';
-export const DESK_SIGNALS = { tick: 'tick', answer: 'answer', report: 'report', forget: 'forget' } as const;
+export const DESK_SIGNALS = { tick: 'tick', answer: 'answer', report: 'report', listed: 'listed' } as const;
 export const DEFAULT_WORKING_BRANCH = 'daedalus/sessions';
 export const DEFAULT_MAX_TURNS = 200;
 export const QUESTION_PREFIX = 'ask-';
@@ -47,6 +50,13 @@ export function sessionInput(
     settings: { ...template.settings, budgetUsd, agentBranch: `agent/session-${id}` },
     options: { session: { ...plan, desk, handOffBudgetUsd: template.settings.budgetUsd } },
   };
+}
+
+export function sessionOptions(
+  workflowId: string,
+  input: RunInput,
+): StartOptions & { workflowId: string; args: [RunInput] } {
+  return { ...startOptionsOf(input), workflowId, args: [input] };
 }
 
 export interface Tick {
@@ -113,6 +123,8 @@ export interface DeskState {
   /** That of the last session, which an answer to a blocking question starts again. */
   plan: SessionPlan;
   schedules: string[];
+  /** Its last schedule has been removed. */
+  isClosing?: boolean;
   queue: Tick[];
   /** Those that are not in the file yet. */
   answers: GivenAnswer[];
@@ -127,6 +139,23 @@ export function newDesk(id: string, host: string | null, plan: SessionPlan): Des
     status: { ...status, queued: [], questions: [], ticks: [] },
     ...{ host, plan, schedules: plan.scheduleId ? [plan.scheduleId] : [] },
     ...{ queue: [], answers: [], handed: [], restsOn: {} },
+  };
+}
+
+/** How a desk is started, by a client or by a tick. */
+export function deskOptions(
+  workflowId: string,
+  state: DeskState,
+): Pick<StartOptions, 'taskQueue' | 'typedSearchAttributes' | 'staticSummary'> & {
+  workflowId: string;
+  args: [DeskState];
+  memo: Record<string, DeskStatus>;
+} {
+  const { status } = state;
+  return {
+    ...{ workflowId, args: [state], taskQueue: SHARED_QUEUE, memo: { [STATUS_MEMO]: status } },
+    typedSearchAttributes: keywords({ run: status.id }),
+    staticSummary: oneLine(`${status.repo}: the sessions on ${status.branch}`, 110),
   };
 }
 

@@ -88,7 +88,7 @@ export function initialStatus(
     current_sha: null,
     pending_feedback: 0,
     base_branch: settings.baseBranch ?? null,
-    branch: settings.agentBranch,
+    branch: options?.session?.branch ?? settings.agentBranch,
     pr_url: null,
     cost_usd: 0,
     cost_by_role: {},

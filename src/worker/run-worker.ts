@@ -11,6 +11,7 @@ import { followUpActivities } from '../activities/follow-up-activities.ts';
 import { presenceActivities } from '../activities/presence-activities.ts';
 import { reconstructActivities } from '../activities/reconstruct-activities.ts';
 import { reviewActivities } from '../activities/review-activities.ts';
+import { deskErrands, sessionActivities } from '../activities/session-activities.ts';
 import { ticketActivities } from '../activities/ticket-activities.ts';
 import { workActivities } from '../activities/work-activities.ts';
 import type { Config } from '../config/config.ts';
@@ -91,7 +92,12 @@ function openOutbox(host: Host, store: Store, client: Client): Outbox {
 
 /** Two queues that all hosts share, and this host's own two, so that control never waits behind agents. */
 function queuesOf(host: Host, report: () => HostReport): WorkerOptions[] {
-  const errands = { ...errandActivities(host), ...followUpActivities(host), ...ticketActivities(host) };
+  const errands = {
+    ...errandActivities(host),
+    ...followUpActivities(host),
+    ...ticketActivities(host),
+    ...deskErrands(host),
+  };
   return [
     {
       taskQueue: ADMISSION_QUEUE,
@@ -122,6 +128,7 @@ function queuesOf(host: Host, report: () => HostReport): WorkerOptions[] {
         ...controlActivities(host),
         ...reviewActivities(host),
         ...reconstructActivities(host),
+        ...sessionActivities(host),
         ...presenceActivities(report),
         ...errands,
       },

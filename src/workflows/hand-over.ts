@@ -9,7 +9,11 @@ import { oneLine } from '../domain/text.ts';
 import type { Run } from './run.ts';
 
 /** Leaves the run's pull request to a workflow that outlives the run. */
-export async function handOver({ input, status: own }: Run, plan: Plan, proven: Proven): Promise<void> {
+export async function handOver(
+  { input, status: own }: Pick<Run, 'input' | 'status'>,
+  plan: Plan,
+  proven: Proven,
+): Promise<void> {
   const { id, settings, options: { approveDiff, approveRisky, stackedOn, edict } = {} } = input;
   const pullRequest = parsePullRequestUrl(own.pr_url ?? '')?.number;
   if (!settings.followUp || !pullRequest) return;

@@ -1,0 +1,139 @@
+import { Context } from '@temporalio/activity';
+import { ScheduleNotFoundError, WorkflowFailedError, WorkflowNotFoundError } from '@temporalio/client';
+import { lookAtBranch, type News, type Returned, type Sight } from '../autonomous/look.ts';
+import { type Opening, openSession } from '../autonomous/open-session.ts';
+import { type LostStep, rescueWork } from '../autonomous/rescue.ts';
+import { type SavedStint, saveEnding, saveStint, saveVerdict, type Verdict } from '../autonomous/saves.ts';
+import { SessionSite } from '../autonomous/session-site.ts';
+import type { Proven } from '../domain/follow-up.ts';
+import type { Intent, RunInput } from '../domain/run-input.ts';
+import type { HandOff, SessionPlan, SessionReport } from '../domain/schedule.ts';
+import type { RunStatus } from '../domain/status.ts';
+import { type Luggage, unpack } from '../steps/arrive.ts';
+import type { Host } from '../steps/host.ts';
+import { openRemote } from '../steps/open-remote.ts';
+import { attempting } from './attempt.ts';
+import { type Prepared, preparedOf } from './control-activities.ts';
+
+export type { Opening, SavedStint, Sight, Verdict };
+
+/** A session's work on its host, besides agents and the gate. `head` is the working branch as the session last saved it. */
+export interface SessionActivities {
+  /** Also returns the branch in which finished work will be delivered. */
+  ensureSessionOpened(
+    input: RunInput,
+    luggage?: Luggage,
+  ): Promise<Opening & { base: string; delivery: string }>;
+  ensureBriefed(run: string, head: string, step: string, opening: Opening): Promise<void>;
+  ensureRescued(run: string, lost: LostStep): Promise<string>;
+  ensureStintSaved(
+    run: string,
+    head: string,
+    step: string,
+    commit: string,
+    runs: string[],
+  ): Promise<SavedStint>;
+  ensureProposed(
+    run: string,
+    head: string,
+    step: string,
+    claims: string[],
+  ): Promise<{ prepared: Prepared; intent: Intent }>;
+  ensureVerdictSaved(
+    run: string,
+    head: string,
+    step: string,
+    verdict: Verdict,
+  ): Promise<{ head: string; done: boolean }>;
+  ensureEndSaved(
+    run: string,
+    head: string,
+    opening: Opening,
+    end: Parameters<typeof saveEnding>[2],
+  ): Promise<SessionReport>;
+}
+
+/** What a desk needs. Any worker can do these. */
+export interface DeskErrands {
+  /** Also returns the ids of those of `handed` that have ended. */
+  lookAtBranch(
+    id: string,
+    plan: SessionPlan,
+    news: Omit<News, 'returned'>,
+    handed: HandOff[],
+  ): Promise<Sight & { ended: string[] }>;
+  isPaused(id: string, scheduleId: string): Promise<boolean>;
+}
+
+export function sessionActivities(host: Host): SessionActivities {
+  const at = <T>(run: string, head: string, work: (session: SessionSite) => Promise<T>): Promise<T> =>
+    attempting(host, run, async ({ signal }) =>
+      work(await SessionSite.at(await host.sites.open(run), head, signal)),
+    );
+
+  return {
+    ensureSessionOpened: (input, luggage) =>
+      attempting(host, input.id, async ({ signal }) => {
+        if (luggage) await unpack(host, input.id, luggage);
+        const { site, opening } = await openSession(host, input, signal, luggage?.moves ?? 0);
+        return {
+          ...opening,
+          base: site.context.base.branch,
+          delivery: site.context.input.settings.agentBranch,
+        };
+      }),
+    ensureBriefed: (run, head, step, opening) => at(run, head, (session) => session.brief(step, opening)),
+    ensureRescued: (run, lost) =>
+      attempting(host, run, async ({ fence }) => rescueWork(await host.sites.open(run), lost, fence)),
+    ensureStintSaved: (run, head, step, commit, runs) =>
+      at(run, head, (session) => saveStint(session, step, commit, runs)),
+    ensureProposed: (run, head, step, claims) =>
+      at(run, head, async (session) => {
+        const { work, intent } = await session.propose(step, claims);
+        return { intent, prepared: { ...(await preparedOf(session.site)), pushed: work } };
+      }),
+    ensureVerdictSaved: (run, head, step, verdict) =>
+      at(run, head, (session) => saveVerdict(session, step, verdict)),
+    ensureEndSaved: (run, head, opening, end) =>
+      at(run, head, (session) => saveEnding(session, opening, end)),
+  };
+}
+
+/** Undefined while it is open. */
+async function endOf(handed: HandOff): Promise<Returned | undefined> {
+  const handle = Context.current().client.workflow.getHandle(`run-${handed.run}`);
+  try {
+    if ((await handle.describe()).status.name === 'RUNNING') return undefined;
+    const { proven, pr_url, branch } = (await handle.result()) as RunStatus & { proven?: Proven };
+    return {
+      ...handed,
+      proven: proven?.green ? { commit: proven.commit, place: pr_url ?? branch } : undefined,
+    };
+  } catch (error) {
+    if (error instanceof WorkflowFailedError || error instanceof WorkflowNotFoundError) return handed;
+    throw error;
+  }
+}
+
+export function deskErrands(host: Host): DeskErrands {
+  return {
+    lookAtBranch: (id, plan, news, handed) =>
+      attempting(host, id, async ({ signal }) => {
+        const returned = (await Promise.all(handed.map(endOf))).filter((each) => each !== undefined);
+        const { remote } = await openRemote(host, { id, repo: plan.template.repo }, signal);
+        const sight = await lookAtBranch(host, remote, plan, { ...news, returned });
+        return { ...sight, ended: returned.map(({ run }) => run) };
+      }),
+    isPaused: (id, scheduleId) =>
+      attempting(host, id, () =>
+        Context.current()
+          .client.schedule.getHandle(scheduleId)
+          .describe()
+          .then(
+            ({ state }) => state.paused,
+            (error: unknown) =>
+              error instanceof ScheduleNotFoundError ? true : Promise.reject(error as Error),
+          ),
+      ),
+  };
+}

@@ -1,0 +1,19 @@
+import { readTextFile } from '../config/text-file.ts';
+import { InputError } from '../domain/errors.ts';
+import type { SessionPrompt } from '../domain/schedule.ts';
+import type { AgentFiles } from '../steps/definition.ts';
+
+export const MAX_PROMPT_BYTES = 64 * 1024;
+
+/** The instructions as they read now. */
+export async function instructionsOf(
+  { name, file, text }: SessionPrompt,
+  agents: AgentFiles,
+): Promise<string> {
+  const found =
+    (file && readTextFile(file, MAX_PROMPT_BYTES)?.trim()) ||
+    (text ?? (await agents.layers(`prompts/${name}.md`)).at(-1)?.text);
+  if (!found?.trim())
+    throw new InputError(`There is no prompt ${name}. Give daily, review, or the path of a file.`);
+  return found.trim();
+}
