@@ -87,6 +87,20 @@ export { collectGarbage } from './client/maintenance.ts';
 export { getReview, type ReviewRequest, startReview } from './client/review.ts';
 export { type BatchPlan, type BatchRequest, planBatch } from './client/plan-batch.ts';
 export { getRunner, listRunners, type RunnerSummary } from './client/runners.ts';
+export { startSession, type TickOutcome } from './client/schedules-desk.ts';
+export type { SessionRequest } from './client/schedules-plan.ts';
+export { finishStateSetup, startStateSetup } from './client/schedules-setup.ts';
+export {
+  addSchedule,
+  listSchedules,
+  removeSchedules,
+  type ScheduleQuery,
+  type ScheduleReport,
+  type ScheduleRequest,
+  setSchedulesPaused,
+  triggerSchedule,
+} from './client/schedules.ts';
+export { installService, uninstallService } from './client/service-install.ts';
 export { down, type ServiceInfo, up } from './client/service.ts';
 export { Session, type SessionOptions } from './client/session.ts';
 export { type Answered, answerItem, type InboxQuery, listInbox } from './client/inbox.ts';

@@ -62,7 +62,7 @@ export interface DeskErrands {
     news: Omit<News, 'returned'>,
     handed: HandOff[],
   ): Promise<Sight & { ended: string[] }>;
-  isPaused(id: string, scheduleId: string): Promise<boolean>;
+  readSchedule(id: string, scheduleId: string): Promise<'active' | 'paused' | 'removed'>;
 }
 
 export function sessionActivities(host: Host): SessionActivities {
@@ -124,15 +124,15 @@ export function deskErrands(host: Host): DeskErrands {
         const sight = await lookAtBranch(host, remote, plan, { ...news, returned });
         return { ...sight, ended: returned.map(({ run }) => run) };
       }),
-    isPaused: (id, scheduleId) =>
+    readSchedule: (id, scheduleId) =>
       attempting(host, id, () =>
         Context.current()
           .client.schedule.getHandle(scheduleId)
           .describe()
           .then(
-            ({ state }) => state.paused,
+            ({ state }) => (state.paused ? 'paused' : 'active'),
             (error: unknown) =>
-              error instanceof ScheduleNotFoundError ? true : Promise.reject(error as Error),
+              error instanceof ScheduleNotFoundError ? 'removed' : Promise.reject(error as Error),
           ),
       ),
   };

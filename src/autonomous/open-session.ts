@@ -10,7 +10,7 @@ import { openRemote } from '../steps/open-remote.ts';
 import { prepareSite } from '../steps/prepare.ts';
 import type { Site } from '../steps/site.ts';
 import { instructionsOf } from './prompt.ts';
-import { appended, mergeState } from './state.ts';
+import { appended, mergeState, STATE_PATTERNS } from './state.ts';
 import { archiveDone } from './tasks.ts';
 import { type Mark, WorkingBranch } from './working-branch.ts';
 
@@ -58,11 +58,18 @@ export async function openSession(
     );
   const last = tip ? await branch.markOf(tip) : undefined;
   const fate = found ? await fateOf(branch, forge, last, found) : 'none';
-  const delivery = fate === 'open' ? last!.delivery! : { branch: given.settings.agentBranch, url: null };
+  const delivery = fate === 'open' ? last!.delivery : undefined;
+  const { agentBranch, protectedPaths } = given.settings;
   const input = {
     ...given,
-    // One pull request collects many tasks, so each agent writes its own entry.
-    settings: { ...given.settings, agentBranch: delivery.branch, changelog: false },
+    settings: {
+      ...given.settings,
+      agentBranch: delivery?.branch ?? agentBranch,
+      // One pull request collects many tasks, so each agent writes its own entry.
+      changelog: false,
+      // No other agent of the run gets an edit to the state files into the pull request.
+      protectedPaths: [...protectedPaths, ...STATE_PATTERNS],
+    },
     options: { ...given.options, continues: fate === 'open' },
   };
   const site = await prepareSite(host, input, signal);

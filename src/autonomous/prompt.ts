@@ -1,9 +1,7 @@
 import { readTextFile } from '../config/text-file.ts';
 import { InputError } from '../domain/errors.ts';
-import type { SessionPrompt } from '../domain/schedule.ts';
+import { MAX_PROMPT_BYTES, type SessionPrompt } from '../domain/schedule.ts';
 import type { AgentFiles } from '../steps/definition.ts';
-
-export const MAX_PROMPT_BYTES = 64 * 1024;
 
 /** The instructions as they read now. */
 export async function instructionsOf(

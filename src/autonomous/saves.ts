@@ -111,11 +111,10 @@ export async function saveVerdict(
   const proofs = site.records().flatMap((record) => (record.kind === 'gate' ? [record.proof] : []));
   const proof = proofs.findLast((each) => each.commit === commit);
   const done = !stopped && proof?.result === 'green' && proof.weakening.length === 0;
-  const delivery = {
-    branch: context.input.settings.agentBranch,
-    url: delivered?.url ?? mark.delivery?.url ?? null,
-  };
-  const place = delivered && (delivery.url ?? delivery.branch);
+  const delivery = delivered
+    ? { branch: context.input.settings.agentBranch, url: delivered.url }
+    : mark.delivery;
+  const place = delivered && (delivered.url ?? delivery!.branch);
   const why = done
     ? proofNote(commit!, today, place)
     : stopped

@@ -106,7 +106,7 @@ export class SessionSite {
       state: excerptOf(state),
       instructions: await this.instructions(opening),
       turns: plural(turnsLeft(site), 'turn'),
-      delivered: site.context.input.options?.continues && (delivery?.url ?? delivery?.branch),
+      delivered: delivery?.url ?? delivery?.branch,
       unfinished: stat && fenced(stat),
       marked: stat && someOf(await this.marked(), 30),
       answered: someOf(

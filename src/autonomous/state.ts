@@ -10,6 +10,7 @@ export type State = Record<StateFile, string>;
 
 const OWN_FOLDER = '.daedalus/memory';
 const CRON_FOLDER = '.claude';
+export const STATE_PATTERNS = [OWN_FOLDER, `${CRON_FOLDER}/{${STATE_FILES.join()},lessons-learned}.md`];
 const SHOWN = {
   checkpoint: 10_000,
   tasks: 20_000,

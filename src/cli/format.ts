@@ -89,6 +89,7 @@ export function formatOutcome(status: RunReport): string {
         ? `Pull request: ${status.pr_url} (${spent})`
         : `Delivered the branch ${status.branch} to ${status.repo} (${spent})`;
     case 'no_change':
+      if (status.outcome) return status.outcome;
       return `No change was made, so nothing was pushed (${spent})`;
     case 'abandoned':
       return `The run ${status.id} was abandoned. Its work stays on disk${status.delivering ? `, and in ${status.branch} if that was pushed before` : ''} (${spent})`;

@@ -16,6 +16,7 @@ import { addChatCommands } from './tree/chat.ts';
 import { addReconstructCommands } from './tree/reconstruct.ts';
 import { addRunnerCommands } from './tree/runners.ts';
 import { addRunCommands } from './tree/runs.ts';
+import { addScheduleCommands } from './tree/schedule.ts';
 import { addServiceCommands } from './tree/service.ts';
 import { addSkillCommands } from './tree/skills.ts';
 import { addTuiCommands } from './tree/tui.ts';
@@ -40,6 +41,7 @@ export function buildProgram(): Command {
   addChatCommands(program);
   addAriadneCommands(program);
   addReconstructCommands(program);
+  addScheduleCommands(program);
   addServiceCommands(program);
   addWorkbenchCommands(program);
   addTuiCommands(program);

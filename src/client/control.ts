@@ -62,7 +62,7 @@ async function settle(
   }
 }
 
-function checkedText({ config }: Session, text: string): string {
+export function checkedText({ config }: Session, text: string): string {
   if (text.trim() === '') throw new InputError('The message is empty. Say what the agents should do.');
   if (text.length > MAX_STEERING_CHARACTERS)
     throw new InputError(`A message may have ${MAX_STEERING_CHARACTERS} characters at most.`);
@@ -114,7 +114,7 @@ export async function moveElsewhere(session: Session, id: string): Promise<RunRe
   return settle(session, located, ({ host }) => host !== from);
 }
 
-async function leaveKeys({ config }: Session, run: string): Promise<void> {
+export async function leaveKeys({ config }: Session, run: string): Promise<void> {
   if (runningWorker(config))
     await refreshRunSecrets(config, run, { ...config.secrets, remotes: remoteCredentials(config) });
 }

@@ -1,4 +1,5 @@
 import type { Decision, InboxEntry, InboxKind } from '../domain/inbox.ts';
+import { questionInbox } from './inbox-questions.ts';
 import { runInbox } from './inbox-runs.ts';
 import { skillInbox } from './inbox-skills.ts';
 import type { Session } from './session.ts';
@@ -26,7 +27,7 @@ export interface InboxQuery {
   onError?: (error: unknown) => void;
 }
 
-const SOURCES: InboxSource[] = [runInbox, skillInbox];
+const SOURCES: InboxSource[] = [runInbox, skillInbox, questionInbox];
 
 /** Oldest first. */
 export async function listInbox(session: Session, { kind, onError }: InboxQuery = {}): Promise<InboxEntry[]> {

@@ -21,7 +21,7 @@ export interface ServiceInfo {
 type Starter = Pick<Session, 'config' | 'environment' | 'report'>;
 
 /** Otherwise glibc keeps each thread's peak for good. It reads these only when a process starts. */
-const FRUGAL_MALLOC = { MALLOC_ARENA_MAX: '2', MALLOC_MMAP_THRESHOLD_: '131072' };
+export const FRUGAL_MALLOC = { MALLOC_ARENA_MAX: '2', MALLOC_MMAP_THRESHOLD_: '131072' };
 
 function startBackgroundWorker({ config, environment }: Starter): Promise<WorkerInfo> {
   const { argv, env } = ownCommand(config, environment, ['worker', '--background']);

@@ -1,6 +1,6 @@
 import type { Action, InboxItem } from './status.ts';
 
-export const INBOX_KINDS = ['run', 'skill'] as const;
+export const INBOX_KINDS = ['run', 'skill', 'question'] as const;
 export type InboxKind = (typeof INBOX_KINDS)[number];
 
 export interface InboxEntry extends InboxItem {
@@ -9,6 +9,8 @@ export interface InboxEntry extends InboxItem {
   repo: string;
   /** The run that waits, if it is one. */
   run?: string;
+  /** Of a session's question: a task waits for it. */
+  blocking?: boolean;
   /** What is to be decided on, in full. It is an agent's text. */
   details?: string;
 }

@@ -9,6 +9,7 @@ export const DESK_WORKFLOW = 'deskWorkflow';
 export const DESK_SIGNALS = { tick: 'tick', answer: 'answer', report: 'report', listed: 'listed' } as const;
 export const DEFAULT_WORKING_BRANCH = 'daedalus/sessions';
 export const DEFAULT_MAX_TURNS = 200;
+export const MAX_PROMPT_BYTES = 64 * 1024;
 export const QUESTION_PREFIX = 'ask-';
 
 /** Without `text`, it is `prompts/<name>.md` among the agent files. */

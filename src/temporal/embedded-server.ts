@@ -11,7 +11,7 @@ import { SEARCH_ATTRIBUTES } from '../domain/protocol.ts';
 import { exclusively, startDaemon, stopDaemon } from '../util/background.ts';
 import { ensureTool, type Tool } from '../util/install-tool.ts';
 import { readJson, writeJson } from '../util/json-file.ts';
-import { databaseFile, runningServer, serverFile, type ServerInfo } from './server-info.ts';
+import { databaseFile, runningServer, serverFile, type ServerInfo, serverLog } from './server-info.ts';
 
 const CLI_VERSION = '1.7.0';
 const LOOPBACK = '127.0.0.1';
@@ -74,7 +74,7 @@ async function start(config: Config, report: (text: string) => void): Promise<Se
   ].flat();
   // Temporal exits when it can find no name for its uid.
   const env = { HOME: config.dataDir, USER: 'daedalus' };
-  const logFile = join(config.logDir, 'temporal.log');
+  const logFile = serverLog(config);
   const ready = async (pid: number): Promise<ServerInfo | undefined> =>
     (await keepHistories(port)) ? { pid, port, uiPort } : undefined;
   const info = await startDaemon({ name: 'Temporal', argv, env, logFile, ready });

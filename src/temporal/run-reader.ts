@@ -5,6 +5,7 @@ import type { FollowUpStatus } from '../domain/follow-up.ts';
 import type { HostState } from '../domain/hosts.ts';
 import { spendSchema } from '../domain/spend.ts';
 import type { RunStatus } from '../domain/status.ts';
+import { listDesks, type OpenDesk } from './read-desks.ts';
 import { describeFollowUp, listStuckFollowUps } from './read-follow-ups.ts';
 import { describeHost, lastHeartbeat, listHosts, type PendingActivity } from './read-hosts.ts';
 import { type Execution, executionOf, listExecutions, type RunFilter } from './read-status.ts';
@@ -24,6 +25,7 @@ export type Located = Pick<Execution, 'workflowId' | 'runId'>;
 export interface RunReader {
   list(filter: RunFilter): Promise<Execution[]>;
   describe(located: Located): Promise<RunReport>;
+  desks(nothing: object): Promise<OpenDesk[]>;
   hosts(nothing: object): Promise<HostState[]>;
   stuckFollowUps(nothing: object): Promise<FollowUpStatus[]>;
 }
@@ -84,6 +86,7 @@ export function runReader(client: Client, config: Config): RunReader {
   return {
     list: (filter) => listExecutions(client, filter),
     describe: (located) => reportOn(client, config, located),
+    desks: () => listDesks(client),
     hosts: () => listHosts(client),
     stuckFollowUps: () => listStuckFollowUps(client),
   };

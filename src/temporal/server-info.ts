@@ -18,6 +18,10 @@ export function databaseFile({ dataDir }: Config): string {
   return join(dataDir, 'temporal.db');
 }
 
+export function serverLog({ logDir }: Config): string {
+  return join(logDir, 'temporal.log');
+}
+
 export function runningServer(config: Config): ServerInfo | undefined {
   const info = readJson<ServerInfo>(serverFile(config));
   return info && isRunning(info.pid, databaseFile(config)) ? info : undefined;

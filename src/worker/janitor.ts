@@ -24,7 +24,9 @@ import {
   listExecutions,
   type RunFilter,
 } from '../temporal/read-status.ts';
+import { serverLog } from '../temporal/server-info.ts';
 import type { KeySweeper } from './key-sweeper.ts';
+import { rotateLog } from './rotate-logs.ts';
 import { untilStopped } from './until-stopped.ts';
 
 const ROUND_MS = 15_000;
@@ -124,6 +126,7 @@ export class Janitor {
     const { volumes, config, events, admission } = this.host;
     await pruneCaches(volumes, UNUSED_CACHE_DAYS);
     for (const run of await pruneLogs(volumes, config.logDir)) events.forget(run);
+    for (const log of [config.logFile, serverLog(config)]) await rotateLog(log);
     if (admission.runs().length === 0) await tidyMirrors(volumes);
   }
 

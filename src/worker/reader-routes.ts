@@ -16,6 +16,7 @@ export function readerRoutes(reader: RunReader): Hono {
       context.json(await reader.list(filterSchema.parse(argument(context.req.query('argument'))))),
     )
     .get('/stuckFollowUps', async (context) => context.json(await reader.stuckFollowUps({})))
+    .get('/desks', async (context) => context.json(await reader.desks({})))
     .get('/hosts', async (context) => context.json(await reader.hosts({})))
     .get('/describe', async (context) =>
       context.json(await reader.describe(locatedSchema.parse(argument(context.req.query('argument'))))),

@@ -156,13 +156,7 @@ class Desk {
     if (cause !== 'demand' && sight.known && sight.known === restsOn[plan.name])
       return this.record(tick, 'idle');
     try {
-      const { scheduleId } = plan;
-      if (
-        cause === 'answer' &&
-        scheduleId &&
-        (await this.errand('Is it paused?', (on) => on.isPaused(status.id, scheduleId)))
-      )
-        return;
+      if ((cause === 'answer' || cause === 'schedule') && !(await this.isActive(plan))) return;
       await this.start(tick);
       this.record(tick, 'session');
     } catch (error) {
@@ -170,6 +164,16 @@ class Desk {
       if (!(error instanceof ActivityFailure)) throw error;
       this.record(tick, 'failed', causeOf(error).message);
     }
+  }
+
+  /** A tick can outlive its schedule, on its way here or in the queue. */
+  private async isActive({ scheduleId }: Tick['plan']): Promise<boolean> {
+    if (!scheduleId) return true;
+    const found = await this.errand('Read the schedule', (on) =>
+      on.readSchedule(this.state.status.id, scheduleId),
+    );
+    if (found === 'removed') this.onListed(scheduleId, false);
+    return found === 'active';
   }
 
   private async start(tick: Tick): Promise<void> {

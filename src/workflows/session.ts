@@ -23,7 +23,10 @@ export function sessionWorkflow(input: RunInput): Promise<RunStatus> {
   const run = new SessionRun(input);
   const work: Parameters<typeof conduct>[1] = async (_, journey) => {
     const unfunded = await run.untilStopped(() => findHost(run, journey));
-    if (unfunded) return { phase: 'no_change', summary: unfunded.text };
+    if (unfunded) {
+      run.update({ outcome: `No session ran. ${unfunded.text}`, current_sha: '' });
+      return { phase: 'no_change', summary: run.status.outcome! };
+    }
     const { base, delivery, ...opening } = await run
       .host('Bring the working branch up to date')
       .ensureSessionOpened(input, luggageOf(run, journey));
@@ -95,9 +98,9 @@ class Shift {
   private async handOff(handed: SavedStint['handed']): Promise<void> {
     const { id, repo, settings } = this.run.input;
     this.handOffs += handed.length;
-    for (const { run, task, request, criteria } of handed) {
+    const launches = handed.map(({ run, task, request, criteria }) => {
       const goal = `${request}\n\nAcceptance criteria:\n${criteria.map((each) => `- ${each}`).join('\n')}`;
-      await launch({ id, host: this.run.status.host }, `run-${run}`, {
+      return launch({ id, host: this.run.status.host }, `run-${run}`, {
         ...{ id: run, repo, intent: { title: oneLine(task, 100), goal, criteria, ref: `session-${id}` } },
         settings: {
           ...settings,
@@ -105,7 +108,9 @@ class Shift {
           agentBranch: defaultAgentBranch('run', run),
         },
       });
-    }
+    });
+    // The desk puts a task whose run never started back into the backlog.
+    await Promise.allSettled(launches);
     await this.report({ handed: handed.map(({ task, run }) => ({ task, run })) });
   }
 

@@ -14,8 +14,23 @@ function show(report: SetUpReport, json?: boolean): void {
   for (const warning of report.warnings) say(warning);
 }
 
-export async function init({ options }: Call<{ edicts?: boolean; hooks: boolean }>): Promise<void> {
-  show(await initProject(currentProject(options), options), options.json);
+export async function init({
+  options,
+}: Call<{ edicts?: boolean; hooks: boolean; describe?: string; envFile?: string }>): Promise<void> {
+  const project = currentProject(options);
+  const report = await initProject(project, options);
+  if (options.describe !== undefined) {
+    const filled = await (
+      await import('./init-describe.ts')
+    ).fillInState(project, options.describe, options.envFile);
+    report.changes.push(
+      ...filled.map((path) => ({ path, action: 'update' as const, note: 'an agent filled it in' })),
+    );
+    report.warnings.push(
+      'Read what the agent wrote. Sessions start from it once it is on the remote’s base branch.',
+    );
+  }
+  show(report, options.json);
 }
 
 export async function hydrate({ options }: Call<{ dryRun?: boolean; force?: boolean }>): Promise<void> {

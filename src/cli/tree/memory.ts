@@ -8,6 +8,7 @@ const EDICT = ['--edict <number>', 'the edict that it carries out'] as const;
 export function addMemoryCommands(program: Command): void {
   const setUp = commandsOf(() => import('../commands/hydrate.ts'));
   setUp(program, 'init', "set up this project's memory, agents, skills, hooks and CLAUDE.md section", 'init')
+    .option('--describe <text>', 'have an agent fill in the first tasks of scheduled sessions from this')
     .option('--edicts', 'use edicts, and create docs/edicts/README.md')
     .option('--no-hooks', 'register no hooks with Claude Code');
   setUp(program, 'hydrate', 'bring the agents, skills, hooks and CLAUDE.md section up to date', 'hydrate')

@@ -2,8 +2,16 @@ import { type Command, Option } from 'commander';
 import { command } from '../command.ts';
 
 export function addServiceCommands(program: Command): void {
-  command(program, 'up', 'start Temporal and a worker in the background', () => import('../commands/up.ts'));
-  command(program, 'down', 'stop them; open runs wait', () => import('../commands/down.ts'));
+  command(
+    program,
+    'up',
+    'start Temporal and a worker in the background',
+    () => import('../commands/up.ts'),
+  ).option('--install', 'also at each login and after a crash, through systemd or launchd');
+  command(program, 'down', 'stop them; open runs wait', () => import('../commands/down.ts')).option(
+    '--uninstall',
+    'also undo `up --install`',
+  );
   command(
     program,
     'worker',

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join, relative } from 'node:path';
+import { STARTERS, STATE_FILES, statePaths } from '../../autonomous/state.ts';
 import { readTextFile } from '../../config/text-file.ts';
 import { plural } from '../../domain/text.ts';
 import { packagePath } from '../../package-root.ts';
@@ -92,11 +93,15 @@ export async function planChanges(
     const before = read(file);
     return { file, before, after: await merge(before) };
   };
+  const state = statePaths((path) => existsSync(join(project.root, path)));
   const starters = options.starters ? Object.entries(LOCAL_STARTERS) : [];
   return [
     await merged('.gitignore', (text) => mergeIgnoreRules(project, text)),
     ...missing(pathOf(project, PATHS.gameplan), `${JSON.stringify(EMPTY_PLAN, null, 2)}\n`),
     ...starters.flatMap(([path, text]) => missing(localPathOf(project, path), text)),
+    ...(options.starters ? STATE_FILES : []).flatMap((file) =>
+      missing(pathOf(project, state[file]), STARTERS[file]),
+    ),
     ...(settings['edicts.enabled'] && options.starters
       ? missing(pathOf(project, `${PATHS.edicts}/README.md`), edictsReadme())
       : []),
