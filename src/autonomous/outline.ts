@@ -15,6 +15,8 @@ export interface Grammar {
   sections: Record<string, RegExp>;
   /** Down to this level, any other heading starts a section too. Below it, it starts an entry. */
   sectionLevel: number;
+  /** Starts the part of an entry that must stay last. */
+  end?: RegExp;
 }
 
 export interface Placed {
@@ -141,10 +143,13 @@ export function addedLines(before: string, after: string): string {
     .trimEnd();
 }
 
-/** `entry`, and below it what `other` has beyond it and `base`. */
-export function joinEntries(entry: string, other: string, base = ''): string {
-  const body = other.split('\n').slice(1).join('\n');
-  return [entry, addedLines(`${entry}\n${base}`, body)].filter(Boolean).join('\n');
+/** `entry` with what `other` has beyond it and `base`. That goes last, or before the first match of `end`. */
+export function joinEntries(entry: string, other: string, base = '', end?: RegExp): string {
+  const added = addedLines(`${entry}\n${base}`, other.split('\n').slice(1).join('\n'));
+  const at = end?.exec(entry)?.index ?? entry.length;
+  return added
+    ? [entry.slice(0, at).trimEnd(), added, entry.slice(at)].filter(Boolean).join(end ? '\n\n' : '\n')
+    : entry;
 }
 
 /** A three-way merge, entry by entry, which cannot conflict. What a person wrote stays, and stays where they put it. */
@@ -166,7 +171,12 @@ export function mergeOutlines(grammar: Grammar, base: string, ours: string, thei
         placed?.text === was?.text && placed?.section === was?.section;
       if (isAsItWas(their)) put(merged, their, our);
       else if (!our || our.text === was?.text) continue;
-      else put(merged, their, their ? { ...their, text: joinEntries(their.text, our.text, was?.text) } : our);
+      else
+        put(
+          merged,
+          their,
+          their ? { ...their, text: joinEntries(their.text, our.text, was?.text, grammar.end) } : our,
+        );
     }
   });
 }

@@ -3,6 +3,7 @@ import { clip, oneLine } from '../domain/text.ts';
 import { digest } from '../util/digest.ts';
 import {
   addedLines,
+  joinEntries,
   editOutline,
   type Grammar,
   parseOutline,
@@ -12,15 +13,17 @@ import {
   titleOf,
 } from './outline.ts';
 
+const LABEL = /^[ \t>]*(?:[-+*] )?[*_]*(?:your |my )?(?:answer|response|reply)[*_]*[ \t]*:[*_]*/im;
+
 export const QUESTIONS: Grammar = {
   sections: {
     Open: /^(open|pending|unanswered|active|awaiting (answer|response))( questions)?$/,
     Resolved: /^(resolved|answered|closed|archived?)( questions)?$/,
   },
   sectionLevel: 1,
+  end: LABEL,
 };
 
-const LABEL = /^[ \t>]*(?:[-+*] )?[*_]*(?:your |my )?(?:answer|response|reply)[*_]*[ \t]*:[*_]*/im;
 const PLACEHOLDER = /^[_*([<]+[^\n]{0,40}\b(here|pending|awaiting|waiting)\b[^\n]{0,40}[_*)\]>]+$/i;
 const KIND = /^[^\p{L}\p{N}]*((non.?)?blocking\b[\]*_]*\s*[:\]—-][*_\s]*)?/iu;
 const BLOCKING =
@@ -86,10 +89,8 @@ export function acceptQuestions(before: string, written: string, hasRead: boolea
       if (!isQuestion(was) || was.section === 'Resolved') continue;
       const is = now.get(key);
       const added = unlabelled(addedLines(was.text, is?.text ?? ''));
-      const at = was.text.search(LABEL);
-      const [asked, answer] = at < 0 ? [was.text, ''] : [was.text.slice(0, at).trimEnd(), was.text.slice(at)];
       const isResolved = is?.section === 'Resolved' || (hasRead && answerIn(was.text) !== '');
-      const text = added ? [asked, added, answer].filter(Boolean).join('\n\n') : was.text;
+      const text = joinEntries(was.text, `\n${added}`, '', LABEL);
       put(outline, was, { section: isResolved ? 'Resolved' : was.section, text });
     }
     for (const [key, { section, text }] of now) {

@@ -166,7 +166,7 @@ export async function addSchedule(
       `Temporal cannot use this schedule: ${refusal?.details ?? (error as Error).message}`,
     );
   }
-  await signalDesk(session, input, DESK_SIGNALS.listed, scheduleId, true);
+  await signalDesk(session, input, DESK_SIGNALS.listed, plan, true);
   if (earlier && earlier.desk.workflowId !== desk.workflowId) await unlist(client, earlier);
   // Every other command finds it through Temporal's index, which trails.
   for (const wait of INDEX_WAITS_MS)
@@ -181,7 +181,7 @@ export async function addSchedule(
 
 async function unlist(client: Client, { desk, plan }: TickInput): Promise<void> {
   if (await describeDesk(client, desk.workflowId))
-    await client.workflow.getHandle(desk.workflowId).signal(DESK_SIGNALS.listed, plan.scheduleId, false);
+    await client.workflow.getHandle(desk.workflowId).signal(DESK_SIGNALS.listed, plan, false);
 }
 
 function keysOf({ config }: Session): Secrets {

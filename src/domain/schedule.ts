@@ -109,7 +109,7 @@ export interface DeskStatus {
   running: string | null;
   /** Ticks that wait for the running session's end. */
   queued: string[];
-  questions: (OpenQuestion & { since: string })[];
+  questions: (OpenQuestion & { since: string; askedBy: string })[];
   /** Newest first. */
   ticks: TickRecord[];
   /** Why the working branch could not be read or written at the last try. */
@@ -121,8 +121,8 @@ export interface DeskState {
   status: DeskStatus;
   /** The worker that has the keys. */
   host: string | null;
-  /** That of the last session, which an answer to a blocking question starts again. */
-  plan: SessionPlan;
+  /** The last session's comes first. An answer to a blocking question starts the one that asked it again. */
+  plans: SessionPlan[];
   schedules: string[];
   /** Its last schedule has been removed. */
   isClosing?: boolean;
@@ -138,7 +138,7 @@ export function newDesk(id: string, host: string | null, plan: SessionPlan): Des
   const status = { id, repo: plan.template.repo.name, branch: plan.branch, running: null, problem: null };
   return {
     status: { ...status, queued: [], questions: [], ticks: [] },
-    ...{ host, plan, schedules: plan.scheduleId ? [plan.scheduleId] : [] },
+    ...{ host, plans: [plan], schedules: plan.scheduleId ? [plan.scheduleId] : [] },
     ...{ queue: [], answers: [], handed: [], restsOn: {} },
   };
 }

@@ -2,11 +2,7 @@ import { WorkflowExecutionAlreadyStartedError } from '@temporalio/common';
 import {
   ActivityFailure,
   condition,
-  continueAsNew,
-  defineSignal,
-  getExternalWorkflowHandle,
   ParentClosePolicy,
-  setHandler,
   startChild,
   upsertMemo,
   workflowInfo,
@@ -15,16 +11,12 @@ import type { ErrandActivities } from '../activities/errand-activities.ts';
 import type { DeskErrands, Sight } from '../activities/session-activities.ts';
 import { SESSION_WORKFLOW, STATUS_MEMO } from '../domain/protocol.ts';
 import {
-  DESK_SIGNALS,
-  DESK_WORKFLOW,
-  deskOptions,
   type DeskState,
-  newDesk,
   sessionInput,
+  type SessionPlan,
   type SessionReport,
   sessionOptions,
   type Tick,
-  type TickInput,
   type TickRecord,
 } from '../domain/schedule.ts';
 import { newRunId } from '../domain/start-options.ts';
@@ -32,43 +24,11 @@ import { clip } from '../domain/text.ts';
 import { nearHost } from './activities.ts';
 import { causeOf } from './run.ts';
 
-const EVENTS_IN_A_HISTORY = 1000;
 const TICKS_KEPT = 30;
 const LOOK_MS = { soonest: 5000, blocked: 60_000, otherwise: 15 * 60_000 };
 
-/** What a Temporal Schedule starts. It only tells the desk, which it opens again if someone has terminated it. */
-export async function tickWorkflow({ desk, plan }: TickInput): Promise<void> {
-  await startChild(DESK_WORKFLOW, {
-    ...deskOptions(desk.workflowId, newDesk(desk.id, desk.host, plan)),
-    parentClosePolicy: ParentClosePolicy.ABANDON,
-  }).catch((error: unknown) => {
-    if (!(error instanceof WorkflowExecutionAlreadyStartedError)) throw error;
-  });
-  const tick: Tick = { plan, id: newRunId(), cause: 'schedule' };
-  await getExternalWorkflowHandle(desk.workflowId).signal(DESK_SIGNALS.tick, tick);
-}
-
-/** One for each working branch. It starts its sessions one at a time, and holds its questions and its keys. */
-export async function deskWorkflow(state: DeskState): Promise<void> {
-  const desk = new Desk(state);
-  setHandler(defineSignal<[Tick]>(DESK_SIGNALS.tick), (tick) => desk.onTick(tick));
-  setHandler(defineSignal<[string, string]>(DESK_SIGNALS.answer), (id, text) => desk.onAnswer(id, text));
-  setHandler(defineSignal<[string, SessionReport]>(DESK_SIGNALS.report), (name, report) =>
-    desk.onReport(name, report),
-  );
-  setHandler(defineSignal<[string, boolean]>(DESK_SIGNALS.listed), (id, isListed) =>
-    desk.onListed(id, isListed),
-  );
-  for (;;) {
-    await desk.rest();
-    await desk.tend();
-    if (desk.isBusy) continue;
-    if (!desk.isNeeded) return;
-    if (workflowInfo().historyLength > EVENTS_IN_A_HISTORY) await continueAsNew<typeof deskWorkflow>(state);
-  }
-}
-
-class Desk {
+/** Decides, tick by tick, whether a session starts. It never waits for a session or for a person. */
+export class Desk {
   private running: Tick | undefined;
   private mustLook = false;
   private woken = false;
@@ -100,7 +60,7 @@ class Desk {
     if (!question) return;
     answers.push({ id, title: question.title, text });
     status.questions = status.questions.filter((each) => each !== question);
-    if (question.blocking) this.startAgain();
+    if (question.blocking) this.startAgain(question.askedBy);
     this.wake(true);
   }
 
@@ -111,8 +71,10 @@ class Desk {
   }
 
   /** With its last schedule, its questions leave the inbox. They stay in the file. */
-  onListed(scheduleId: string, isListed: boolean): void {
+  onListed(listed: SessionPlan, isListed: boolean): void {
     const { state } = this;
+    const scheduleId = listed.scheduleId!;
+    state.plans = state.plans.map((plan) => (plan.scheduleId === scheduleId ? listed : plan));
     state.schedules = [
       ...state.schedules.filter((id) => id !== scheduleId),
       ...(isListed ? [scheduleId] : []),
@@ -167,12 +129,13 @@ class Desk {
   }
 
   /** A tick can outlive its schedule, on its way here or in the queue. */
-  private async isActive({ scheduleId }: Tick['plan']): Promise<boolean> {
+  private async isActive(plan: SessionPlan): Promise<boolean> {
+    const { scheduleId } = plan;
     if (!scheduleId) return true;
     const found = await this.errand('Read the schedule', (on) =>
       on.readSchedule(this.state.status.id, scheduleId),
     );
-    if (found === 'removed') this.onListed(scheduleId, false);
+    if (found === 'removed') this.onListed(plan, false);
     return found === 'active';
   }
 
@@ -185,7 +148,11 @@ class Desk {
       parentClosePolicy: ParentClosePolicy.ABANDON,
     });
     this.running = tick;
-    state.plan = tick.plan;
+    const askers = state.status.questions.map(({ askedBy }) => askedBy);
+    state.plans = [
+      tick.plan,
+      ...state.plans.filter(({ name }) => name !== tick.plan.name && askers.includes(name)),
+    ];
     state.restsOn[tick.plan.name] = undefined;
     void child
       .result()
@@ -203,17 +170,20 @@ class Desk {
     const news = { scope: workflowInfo().workflowId, answers: [...state.answers] };
     try {
       const sight = await this.errand('Look at the working branch', (on) =>
-        on.lookAtBranch(status.id, tick?.plan ?? state.plan, news, state.handed),
+        on.lookAtBranch(status.id, tick?.plan ?? state.plans[0]!, news, state.handed),
       );
       state.answers = state.answers.slice(news.answers.length);
       state.handed = state.handed.filter(({ run }) => !sight.ended.includes(run));
-      if (status.questions.some(({ id, blocking }) => blocking && sight.answered.includes(id)))
-        this.startAgain();
-      const since = (id: string): string =>
-        status.questions.find((each) => each.id === id)?.since ?? new Date().toISOString();
+      for (const { id, blocking, askedBy } of status.questions)
+        if (blocking && sight.answered.includes(id)) this.startAgain(askedBy);
+      const fresh = { since: new Date().toISOString(), askedBy: state.plans[0]!.name };
       status.questions = sight.questions
         .filter(({ id }) => !state.answers.some((answer) => answer.id === id))
-        .map((question) => ({ ...question, since: since(question.id) }));
+        .map((question) => ({
+          ...fresh,
+          ...status.questions.find(({ id }) => id === question.id),
+          ...question,
+        }));
       status.problem = null;
       return sight;
     } catch (error) {
@@ -233,9 +203,11 @@ class Desk {
   }
 
   /** For an answer to a blocking question. It follows a session that is running, which has not read it. */
-  private startAgain(): void {
-    const { queue, plan } = this.state;
-    if (!queue.some((tick) => tick.cause === 'answer')) queue.push({ plan, id: newRunId(), cause: 'answer' });
+  private startAgain(name: string): void {
+    const { queue, plans } = this.state;
+    const plan = plans.find((each) => each.name === name) ?? plans[0]!;
+    if (!queue.some((tick) => tick.cause === 'answer' && tick.plan.name === plan.name))
+      queue.push({ plan, id: newRunId(), cause: 'answer' });
   }
 
   private record({ id, cause, plan: { name } }: Tick, outcome: TickRecord['outcome'], reason?: string): void {

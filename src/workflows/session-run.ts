@@ -44,7 +44,10 @@ export class SessionRun extends Run {
       const isStop = error instanceof ActivityFailure || error instanceof ApplicationFailure;
       if (!isStop || isCancellation(error) || CancellationScope.current().consideredCancelled) throw error;
       const { message, type } = causeOf(error);
-      return { text: message.replace(ADVICE_TO_RESUME, '').trim(), isFault: !ORDINARY.test(type ?? '') };
+      return {
+        text: type === HELD ? message : message.replace(ADVICE_TO_RESUME, '').trim(),
+        isFault: !ORDINARY.test(type ?? ''),
+      };
     } finally {
       scope.cancel();
     }

@@ -24,7 +24,7 @@ export function sessionWorkflow(input: RunInput): Promise<RunStatus> {
   const work: Parameters<typeof conduct>[1] = async (_, journey) => {
     const unfunded = await run.untilStopped(() => findHost(run, journey));
     if (unfunded) {
-      run.update({ outcome: `No session ran. ${unfunded.text}`, current_sha: '' });
+      run.update({ outcome: `No session ran. ${unfunded.text.split('. ')[0]}.`, current_sha: '' });
       return { phase: 'no_change', summary: run.status.outcome! };
     }
     const { base, delivery, ...opening } = await run

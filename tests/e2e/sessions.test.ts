@@ -1,12 +1,22 @@
 import { once } from 'node:events';
-import { readFileSync, writeFileSync } from 'node:fs';
+import { chmodSync, existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join, resolve } from 'node:path';
 import { json as readJson } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Client, Connection } from '@temporalio/client';
 import { expect, test } from '@jest/globals';
-import { bash, DOUBLE, latch, LIBRARY, result, testFile, write, WRONG_DOUBLE } from '../support/script.ts';
+import {
+  bash,
+  DOUBLE,
+  latch,
+  LIBRARY,
+  MODEL_KEY,
+  result,
+  testFile,
+  write,
+  WRONG_DOUBLE,
+} from '../support/script.ts';
 import { recordHistory } from '../support/temporal.ts';
 import { eventually, git, useWorld, writeFiles } from '../support/world.ts';
 
@@ -79,6 +89,7 @@ test('three scheduled sessions, with a crash, an owner’s edit and a question b
       ends('Added double.'),
     ],
     [write(triple), finish('triple'), ends('Added triple.')],
+    [ends('Nothing is left.')],
   ];
   const { repo, model, cli } = await world.scenario(
     { autonomous: ({ visit }) => stints[visit] },
@@ -178,6 +189,13 @@ test('three scheduled sessions, with a crash, an owner’s edit and a question b
   await eventually(() => pushover.messages.length === 5);
   expect(pushover.messages.map(({ priority }) => priority).sort()).toEqual([-1, -2, -2, -2, 1]);
 
+  // Once it is merged, sessions go on from the base.
+  await world.github.people('acme', repo.name).merge(pull.number);
+  expect((await world.cli(['schedule', 'trigger', repo.name])).json.outcome).toBe('session');
+  await ended(4);
+  expect(model.briefs('autonomous')[3]).not.toMatch(/waits to be merged|not yet delivered|was closed/);
+  expect(git(repo.bare, 'diff', 'main', BRANCH, '--', '.', `:!${MEMORY}`)).toBe('');
+
   const { info } = await temporal.schedule.getHandle(nightly.id).describe();
   const histories = { session: second.id, tick: info.recentActions.at(-1).action.workflow.workflowId };
   for await (const { workflowId } of temporal.workflow.list({ query: "WorkflowType = 'deskWorkflow'" }))
@@ -270,4 +288,27 @@ test('init has an agent fill in the files, and a stall, the budget and a rate li
   expect(repo.show(BRANCH, 'work.txt')).toBe('- stalled\n- spent\n- limited\n');
   expect(repo.show(BRANCH, `${MEMORY}/lessons.md`)).toBe('# Lessons\n\n- stalled\n- spent\n- limited\n');
   expect(repo.show(BRANCH, 'later.txt')).toBe('On the base.\n');
+});
+
+test('up --install hands the worker to systemd, with no key in its unit, and down --uninstall undoes that', async () => {
+  // It stands in for systemctl: it starts what the unit names, with only the unit's variables.
+  writeFiles(world.home, {
+    'bin/systemctl': `#!/bin/sh
+echo "$*" >>"$HOME/asked"
+[ "$2" = enable ] || exit 0
+words=$(sed -n "s/^Environment=//p" "$HOME/.config/systemd/user/$4" | tr '\\n' ' ')
+eval "env -i HOME='$HOME' $words $(sed -n 's/^ExecStart=//p' "$HOME/.config/systemd/user/$4")" >/dev/null 2>&1 &
+`,
+  });
+  chmodSync(join(world.home, 'bin/systemctl'), 0o755);
+  const env = { PATH: `${world.home}/bin:${world.env.PATH}`, ANTHROPIC_API_KEY: MODEL_KEY };
+  const before = (await world.cli(['up'])).json;
+  const { json } = await world.cli(['up', '--install'], env);
+  expect([json.temporal.pid, json.worker.pid === before.worker.pid]).toEqual([before.temporal.pid, false]);
+  expect(readFileSync(json.unit, 'utf8')).not.toMatch(/dummy-/);
+  expect((await world.cli(['down', '--uninstall'], env)).json.worker).toBe(true);
+  expect(existsSync(json.unit)).toBe(false);
+  expect(readFileSync(join(world.home, 'asked'), 'utf8')).toMatch(
+    /--user enable --now (\S+)\n--user disable --now \1\n$/,
+  );
 });

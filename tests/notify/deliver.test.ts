@@ -143,3 +143,41 @@ test('a pause lists its commands, and its reason stays text', async () => {
   );
   expect(message.mrkdwn_in).toEqual(['fields']);
 });
+
+test('Pushover gets five kinds, each at its priority, and none of a run’s small steps', async () => {
+  const secrets = { pushover: { token: 'app-token', user: 'user-key', url } };
+  const question = { type: 'question_asked', item: 'ask-1', repo: 'lib', question: '😀'.repeat(2000) };
+  const events = [
+    { ...question, blocking: true },
+    { ...question, blocking: false },
+    { ...question, type: 'question_resolved' },
+    {
+      type: 'workflow_completed',
+      summary: 'Done',
+      final_commit: 'a',
+      tasks_completed: 1,
+      cost_usd: 1,
+      pr_url: TEMPORAL,
+    },
+    FAILED,
+    { type: 'hitl_required', blocked_reason: 'Why?' },
+    { type: 'phase_changed', phase: 'testing' },
+  ];
+  for (const event of events) await deliver('pushover', { ...ENVELOPE, ...event }, { secrets });
+  const messages = received.map(({ body }) => JSON.parse(body));
+  expect(messages.map(({ priority }) => priority)).toEqual([1, 0, -1, -2, 1, 1]);
+  expect(messages[0]).toMatchObject({
+    token: 'app-token',
+    user: 'user-key',
+    message: expect.stringMatching(/😀…\n\ndaedalus answer ask-1/),
+  });
+  expect([messages[0].message.length <= 1024, messages[3].url]).toEqual([true, TEMPORAL]);
+
+  for (const [status, name] of [
+    [429, 'FinalError'],
+    [500, 'Error'],
+  ]) {
+    answer = (response) => response.writeHead(status).end();
+    await expect(deliver('pushover', FAILED, { secrets })).rejects.toMatchObject({ name });
+  }
+});
