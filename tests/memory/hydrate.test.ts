@@ -76,7 +76,10 @@ test("init keeps the user's files, and a second run changes nothing", async () =
   );
   repo.write(Object.fromEntries([...shared, ...local].map((path) => [path, '{}'])));
   repo.commit();
-  expect(repo.git('ls-files', '.daedalus').split('\n')).toEqual([...shared, PLAN]);
+  const state = ['checkpoint', 'lessons', 'questions', 'worklog'].map(
+    (name) => `.daedalus/memory/${name}.md`,
+  );
+  expect(repo.git('ls-files', '.daedalus').split('\n')).toEqual([...shared, ...state, PLAN].sort());
 });
 
 test('a project that commits its .daedalus/ goes on doing so', async () => {
