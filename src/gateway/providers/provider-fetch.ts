@@ -17,7 +17,7 @@ export function providerFetch(
   let provider: Provider | undefined;
   const clean = (message: string): string => redact(message, { model: access }, provider?.issued);
   return async (url, { headers: given, body, signal } = {}) => {
-    const { pathname, search } = new URL(url);
+    const { pathname, search } = new URL(url instanceof Request ? url.url : url);
     const headers = [...new Headers(given)].filter(([name]) => /^(anthropic-|content-type$)/.test(name));
     try {
       provider ??= await openProvider(access, dispatcher);
