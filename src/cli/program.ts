@@ -20,6 +20,7 @@ import { addScheduleCommands } from './tree/schedule.ts';
 import { addServiceCommands } from './tree/service.ts';
 import { addSkillCommands } from './tree/skills.ts';
 import { addTuiCommands } from './tree/tui.ts';
+import { addWebCommands } from './tree/web.ts';
 import { addWorkbenchCommands } from './tree/workbench.ts';
 
 /** The one command tree. */
@@ -43,6 +44,7 @@ export function buildProgram(): Command {
   addReconstructCommands(program);
   addScheduleCommands(program);
   addServiceCommands(program);
+  addWebCommands(program);
   addWorkbenchCommands(program);
   addTuiCommands(program);
   addAgentCommands(program);

@@ -77,11 +77,19 @@ export async function listRunFiles(session: Session, { id, host }: RunStatus): P
   return host ? ((await (await askWorker(session, host, `runs/${id}/files`)).json()) as string[]) : [];
 }
 
-export async function readRunFile(session: Session, status: RunStatus, name: string): Promise<string> {
+export async function askAboutFile(
+  session: Session,
+  status: RunStatus,
+  name: string,
+  route: 'files' | 'pages' = 'files',
+  query = '',
+): Promise<Response> {
   const names = await listRunFiles(session, status);
   if (!names.includes(name))
     throw new InputError(`The run ${status.id} has no file ${name}. It has: ${names.join(', ')}`);
-  return (
-    await askWorker(session, status.host!, `runs/${status.id}/files/${encodeURIComponent(name)}`)
-  ).text();
+  return askWorker(session, status.host!, `runs/${status.id}/${route}/${encodeURIComponent(name)}${query}`);
+}
+
+export async function readRunFile(session: Session, status: RunStatus, name: string): Promise<string> {
+  return (await askAboutFile(session, status, name)).text();
 }

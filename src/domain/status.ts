@@ -4,16 +4,18 @@ import type { Spend } from './spend.ts';
 export const END_PHASES = ['done', 'no_change', 'abandoned', 'failed'] as const;
 export type EndPhase = (typeof END_PHASES)[number];
 
-export type Phase =
-  | 'starting'
-  | 'planning'
-  | 'executing'
-  | 'testing'
-  | 'reviewing'
-  | 'fixing'
-  | 'pushing'
-  | 'awaiting_hitl'
-  | EndPhase;
+export const PHASES = [
+  'starting',
+  'planning',
+  'executing',
+  'testing',
+  'reviewing',
+  'fixing',
+  'pushing',
+  'awaiting_hitl',
+  ...END_PHASES,
+] as const;
+export type Phase = (typeof PHASES)[number];
 
 export function hasEnded(phase: Phase): phase is EndPhase {
   return (END_PHASES as readonly Phase[]).includes(phase);

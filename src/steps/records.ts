@@ -1,6 +1,9 @@
+import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
 import type { Proof, TestRun } from '../domain/proof.ts';
 import type { Role } from '../domain/roles.ts';
 import type { Assignment } from '../domain/step.ts';
+import { readJson } from '../util/json-file.ts';
 
 interface Timed {
   step: string;
@@ -48,3 +51,11 @@ export interface CandidateRecord extends Timed {
 
 /** What each finished step leaves on the run's host. Temporal's history holds only its id. */
 export type StepRecord = AgentRecord | BaselineRecord | GateRecord | CandidateRecord;
+
+/** Oldest first. */
+export function readRecords(folder: string): StepRecord[] {
+  return readdirSync(folder)
+    .filter((name) => name.endsWith('.json'))
+    .map((name) => readJson<StepRecord>(join(folder, name))!)
+    .sort((one, other) => one.startedAt.localeCompare(other.startedAt));
+}

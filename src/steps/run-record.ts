@@ -7,7 +7,7 @@ import type { Site } from './site.ts';
 
 const RECORD_VERSION = 1;
 
-function reviewIn(record: StepRecord): Review | undefined {
+export function reviewIn(record: StepRecord): Review | undefined {
   return record.kind === 'agent' && record.assignment.startsWith('review')
     ? (record.result as Review)
     : undefined;
@@ -105,6 +105,7 @@ export async function writeRunRecord(site: Site, status: RunStatus): Promise<voi
     goal: input.intent.goal,
     url: input.repo.url,
     base_commit: base.commit,
+    start_commit: site.context.start,
     steps,
     edges: edgesOf(records),
   });

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { existsSync, mkdirSync, readdirSync, renameSync } from 'node:fs';
+import { existsSync, mkdirSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Duplex } from 'node:stream';
 import type { EventBody } from '../domain/events.ts';
@@ -21,7 +21,7 @@ import { allOrNothing } from '../util/all-or-nothing.ts';
 import { readJson, writeJson } from '../util/json-file.ts';
 import { copyExcludes, COPIED } from './copied-files.ts';
 import type { Host } from './host.ts';
-import type { StepRecord } from './records.ts';
+import { readRecords, type StepRecord } from './records.ts';
 
 /** What a run found out when it started. */
 export interface RunContext {
@@ -98,10 +98,7 @@ export class Site {
   }
 
   records(): StepRecord[] {
-    const steps = readdirSync(this.path('steps')).flatMap((name) => /^(.+)\.json$/.exec(name)?.[1] ?? []);
-    return steps
-      .map((step) => this.record(step)!)
-      .sort((one, other) => one.startedAt.localeCompare(other.startedAt));
+    return readRecords(this.path('steps'));
   }
 
   saveRecord(record: StepRecord): Promise<void> {

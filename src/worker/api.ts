@@ -13,7 +13,10 @@ import type { Registry } from 'prom-client';
 import { z } from 'zod';
 import { FinalError, messageOf } from '../domain/errors.ts';
 import { HOST_HEADER } from '../domain/protocol.ts';
+import { placeSchema } from '../domain/run-details.ts';
 import type { Host } from '../steps/host.ts';
+import { diffOf, resultsOf } from '../steps/run-results.ts';
+import { readPage } from '../steps/transcript-pages.ts';
 import type { RunReader } from '../temporal/run-reader.ts';
 import { readerRoutes } from './reader-routes.ts';
 
@@ -66,6 +69,17 @@ function routes(host: Host, reader: RunReader, token: string, isHealthy: () => b
       Readable.toWeb(createReadStream(join(host.config.logDir, run, name))) as ReadableStream,
     );
   });
+  app.get(`/runs/${RUN}/pages/:name`, async (context) => {
+    const { run, name } = context.req.param();
+    if (!filesOf(run).includes(name)) return context.notFound();
+    return context.json(
+      await readPage(join(host.config.logDir, run, name), placeSchema.parse(context.req.query())),
+    );
+  });
+  app.get(`/runs/${RUN}/results`, (context) => context.json(resultsOf(host, context.req.param('run'))));
+  app.get(`/runs/${RUN}/diff/:commit{[0-9a-f]{40,64}}`, async (context) =>
+    context.json(await diffOf(host, context.req.param('run'), context.req.param('commit'))),
+  );
   return app.route('/temporal', readerRoutes(reader));
 }
 
