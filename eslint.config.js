@@ -46,7 +46,7 @@ export default tseslint.config(
     },
   },
   {
-    files: ['src/**/*.ts'],
+    files: ['src/**/*.{ts,tsx}'],
     extends: [tseslint.configs.recommendedTypeChecked],
     languageOptions: { parserOptions: { projectService: true } },
     rules: { '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }] },
@@ -63,4 +63,5 @@ export default tseslint.config(
   layer(['worker'], ['cli', 'client']),
   layer(['client'], ['activities', 'cli', 'worker'], { types: ['workflows'] }),
   layer(['cli', 'tui'], [...adapters, 'activities', 'workflows'], { types: ['worker'] }),
+  layer(['web'], [...adapters, 'activities', 'cli', 'worker', 'workflows']),
 );

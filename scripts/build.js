@@ -3,6 +3,7 @@ import { rm, writeFile } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { bundleWorkflowCode, DefaultLogger } from '@temporalio/worker';
 import { build } from 'esbuild';
+import { buildWeb } from './build-web.js';
 
 // Native code, or code that reads its own files. All else is bundled, which makes commands start quickly.
 const external = [
@@ -71,6 +72,7 @@ const [workflows] = await Promise.all([
     outExtension: { '.js': '.cjs' },
     format: 'cjs',
   }),
+  buildWeb('dist/web'),
   // Every step of the native runner parses this file.
   build({ ...common, entryPoints: ['src/agent/headless/main.ts'], outfile: 'dist/native.cjs', minify: true }),
 ]);

@@ -83,6 +83,16 @@ export {
   stopProject,
 } from './client/open-session.ts';
 export { listProjects, listProjectSessions, type ProjectSummary } from './client/projects.ts';
+export { getProject, getProjectMemory, type ProjectMemory } from './client/project-details.ts';
+export { type JoinedTerminal, joinTerminal, type TerminalViewer } from './client/project-terminal.ts';
+export {
+  getRunDiff,
+  getRunResults,
+  getTimeline,
+  listRunEvents,
+  pageRuns,
+  readTranscript,
+} from './client/run-details.ts';
 export { collectGarbage } from './client/maintenance.ts';
 export { getReview, type ReviewRequest, startReview } from './client/review.ts';
 export { type BatchPlan, type BatchRequest, planBatch } from './client/plan-batch.ts';

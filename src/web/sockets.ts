@@ -4,7 +4,7 @@ import type { Duplex } from 'node:stream';
 import { type WebSocket, WebSocketServer } from 'ws';
 import { messageOf } from '../domain/errors.ts';
 import type { App } from './api/route.ts';
-import { CLOSED } from './api/schemas.ts';
+import { CLOSED } from './api/closed.ts';
 import type { Login } from './logins.ts';
 
 const MAX_MESSAGE_BYTES = 1024 * 1024;

@@ -19,7 +19,7 @@ import {
   terminalMessageSchema,
 } from './project-schemas.ts';
 import { type App, Routes } from './route.ts';
-import { CLOSED } from './schemas.ts';
+import { CLOSED } from './closed.ts';
 
 function serveTerminal(session: Session, name: string, socket: WebSocket): Disposable {
   const terminal = joinTerminal(session, name, {

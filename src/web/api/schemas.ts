@@ -2,9 +2,6 @@ import { z } from 'zod';
 import { INBOX_KINDS } from '../../domain/inbox.ts';
 import { PHASES } from '../../domain/status.ts';
 
-/** Why a WebSocket was closed for good. */
-export const CLOSED = { ended: 4000, loggedOut: 4001 };
-
 export const errorSchema = z.object({ error: z.string() }).meta({ id: 'Error' });
 export const messageSchema = z.object({ message: z.string() });
 

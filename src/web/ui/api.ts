@@ -1,4 +1,10 @@
-import { QueryClient, useMutation, type UseMutationResult, useQuery, type UseQueryResult } from '@tanstack/react-query';
+import {
+  QueryClient,
+  useMutation,
+  type UseMutationResult,
+  useQuery,
+  type UseQueryResult,
+} from '@tanstack/react-query';
 
 export const queries = new QueryClient({
   // The server says when something has changed. It is often on this machine, so being offline is no bar.

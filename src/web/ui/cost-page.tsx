@@ -69,8 +69,21 @@ export function CostPage(): ReactNode {
         {(cost) => (
           <>
             <Notice tone="warn" text={cost.missing.join('\n')} />
-            <Tiles values={{ Today: usd(cost.today_usd), [`Last ${days} days`]: usd(cost.cost_usd), Runs: cost.by_run.length }} />
-            {cost.by_day.length > 0 ? <Charts cost={cost} days={days} /> : <Empty title="Nothing was spent in this time" hint="Each model request is counted here as it is made." />}
+            <Tiles
+              values={{
+                Today: usd(cost.today_usd),
+                [`Last ${days} days`]: usd(cost.cost_usd),
+                Runs: cost.by_run.length,
+              }}
+            />
+            {cost.by_day.length > 0 ? (
+              <Charts cost={cost} days={days} />
+            ) : (
+              <Empty
+                title="Nothing was spent in this time"
+                hint="Each model request is counted here as it is made."
+              />
+            )}
           </>
         )}
       </Loaded>

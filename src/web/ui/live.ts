@@ -32,7 +32,8 @@ export function useChanges(): { runs: Run[]; problems: string[] } {
     socket.onmessage = ({ data }: MessageEvent<string>) => {
       const change = JSON.parse(data) as Change;
       if (change.type === 'event') for (const listener of listeners) listener(change.event);
-      else if (change.type === 'problem') setProblems((known) => ({ ...known, [change.topic]: change.message }));
+      else if (change.type === 'problem')
+        setProblems((known) => ({ ...known, [change.topic]: change.message }));
       else if (change.type === 'runs') {
         setRuns(change.value);
         for (const run of change.value) {

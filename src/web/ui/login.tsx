@@ -12,7 +12,10 @@ export function Login(): ReactNode {
           <Brand />
         </h1>
         <Form action={login} submit="Log in" onSubmit={({ token }) => login.mutate({ token })}>
-          <Field label="Access token" hint="`daedalus web` prints it. It is also `auth-token` in config.json.">
+          <Field
+            label="Access token"
+            hint="`daedalus web` prints it. It is also `auth-token` in config.json."
+          >
             <input name="token" type="password" autoComplete="current-password" required autoFocus />
           </Field>
         </Form>

@@ -61,7 +61,11 @@ export function Shell({ auth }: { auth: boolean }): ReactNode {
           ))}
         </nav>
         <div className="row tools">
-          <button className="icon" onClick={toggleTheme} aria-label={`Use the ${dark ? 'light' : 'dark'} theme`}>
+          <button
+            className="icon"
+            onClick={toggleTheme}
+            aria-label={`Use the ${dark ? 'light' : 'dark'} theme`}
+          >
             {dark ? <Sun size={18} aria-hidden /> : <Moon size={18} aria-hidden />}
           </button>
           {auth && (
@@ -83,7 +87,9 @@ export function Shell({ auth }: { auth: boolean }): ReactNode {
             <Route path="/runs" component={RunsPage} />
             <Route path="/runs/:id/:tab?">{({ id, tab }) => <RunPage id={id} tab={tab} />}</Route>
             <Route path="/projects" component={ProjectsPage} />
-            <Route path="/projects/:name/:tab?">{({ name, tab }) => <ProjectPage name={name} tab={tab} />}</Route>
+            <Route path="/projects/:name/:tab?">
+              {({ name, tab }) => <ProjectPage name={name} tab={tab} />}
+            </Route>
             <Route path="/cost" component={CostPage} />
             <Page title="Not found">
               <Empty title="There is no such page">

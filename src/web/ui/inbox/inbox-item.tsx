@@ -84,7 +84,12 @@ export function InboxItem({ entry, inRun = false }: { entry: InboxEntry; inRun?:
       <Notice tone="bad" text={answer.error?.message} />
       <div className="row">
         {actions.map((action, index) => (
-          <button key={action} className={index === 0 ? 'primary' : ''} aria-busy={answer.isPending && answer.variables.action === action} onClick={() => decide(action)}>
+          <button
+            key={action}
+            className={index === 0 ? 'primary' : ''}
+            aria-busy={answer.isPending && answer.variables.action === action}
+            onClick={() => decide(action)}
+          >
             {labelOf(action, entry)}
           </button>
         ))}

@@ -14,16 +14,27 @@ export function InboxPage({ runs }: { runs: Run[] }): ReactNode {
   const inbox = useApi<InboxEntry[]>('/api/inbox');
   const cost = useApi<Cost>('/api/cost?days=1').data;
   const running = runs.filter(({ ended_at, inbox }) => !ended_at && inbox.length === 0);
-  const ended = runs.filter(({ ended_at }) => ended_at).sort((one, other) => other.ended_at!.localeCompare(one.ended_at!));
+  const ended = runs
+    .filter(({ ended_at }) => ended_at)
+    .sort((one, other) => other.ended_at!.localeCompare(one.ended_at!));
   return (
     <Page title="Inbox" actions={<NewRun />}>
-      <Tiles values={{ 'Needs you': inbox.data?.length ?? '…', Running: running.length, 'Spent today': cost ? usd(cost.today_usd) : '…' }} />
+      <Tiles
+        values={{
+          'Needs you': inbox.data?.length ?? '…',
+          Running: running.length,
+          'Spent today': cost ? usd(cost.today_usd) : '…',
+        }}
+      />
       <Loaded query={inbox}>
         {(entries) =>
           entries.length > 0 ? (
             entries.map((entry) => <InboxItem key={entry.id} entry={entry} />)
           ) : (
-            <Empty title="Nothing waits for you" hint="Pauses, questions, and plans, diffs and cascades that need approval show up here." />
+            <Empty
+              title="Nothing waits for you"
+              hint="Pauses, questions, and plans, diffs and cascades that need approval show up here."
+            />
           )
         }
       </Loaded>

@@ -6,7 +6,10 @@ const STATES: [Tone, RegExp][] = [
   ['good', /^(done|passed|pass|green|met|merged|succeeded|active)$/],
   ['bad', /^(failed|block|red|not met|critical|blocker|weakened)$/],
   ['warn', /^(needs you|advisory|escalate|major|unproven|paused|skipped|review|pending approval)$/],
-  ['busy', /^(starting|planning|executing|testing|reviewing|fixing|pushing|running|in progress|monitoring|watching|working)$/],
+  [
+    'busy',
+    /^(starting|planning|executing|testing|reviewing|fixing|pushing|running|in progress|monitoring|watching|working)$/,
+  ],
 ];
 
 export function wordsFor(state: string): string {

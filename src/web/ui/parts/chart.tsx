@@ -17,9 +17,16 @@ export default function CostChart({ label, bars, sideways = false }: Props): Rea
   useEffect(() => {
     const { color, accentColor, borderTopColor, fontFamily } = getComputedStyle(canvas.current!);
     const ticks = { color, font: { family: fontFamily } };
-    const names = { ticks: { ...ticks, maxRotation: 0, autoSkipPadding: sideways ? 0 : 16 }, grid: { display: false } };
+    const names = {
+      ticks: { ...ticks, maxRotation: 0, autoSkipPadding: sideways ? 0 : 16 },
+      grid: { display: false },
+    };
     const amounts = {
-      ticks: { ...ticks, maxTicksLimit: 5, format: { style: 'currency', currency: 'USD', maximumFractionDigits: 4 } as const },
+      ticks: {
+        ...ticks,
+        maxTicksLimit: 5,
+        format: { style: 'currency', currency: 'USD', maximumFractionDigits: 4 } as const,
+      },
       grid: { color: borderTopColor },
       border: { display: false },
     };
@@ -39,7 +46,9 @@ export default function CostChart({ label, bars, sideways = false }: Props): Rea
     });
     return () => chart.destroy();
   }, [bars, sideways, dark]);
-  const inWords = bars.filter(({ cost_usd }) => cost_usd > 0).map(({ name, cost_usd }) => `${name} ${usd(cost_usd)}`);
+  const inWords = bars
+    .filter(({ cost_usd }) => cost_usd > 0)
+    .map(({ name, cost_usd }) => `${name} ${usd(cost_usd)}`);
   return (
     <div className="chart" style={{ height: sideways ? 40 + 30 * bars.length : 240 }}>
       <canvas ref={canvas} role="img" aria-label={`${label}: ${inWords.join(', ')}`} />

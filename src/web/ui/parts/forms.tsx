@@ -1,5 +1,13 @@
 import { X } from 'lucide-react';
-import { cloneElement, type KeyboardEvent, type ReactElement, type ReactNode, useId, useState } from 'react';
+import {
+  cloneElement,
+  type HTMLAttributes,
+  type KeyboardEvent,
+  type ReactElement,
+  type ReactNode,
+  useId,
+  useState,
+} from 'react';
 import { useAction } from '../api.ts';
 import { Message, Notice } from './states.tsx';
 
@@ -10,7 +18,15 @@ export function valuesOf(form: HTMLFormElement): Values {
   return Object.fromEntries([...new FormData(form)].filter(([, value]) => value !== '')) as Values;
 }
 
-export function Field({ label, hint, children }: { label: string; hint?: string; children: ReactElement<object> }): ReactNode {
+export function Field({
+  label,
+  hint,
+  children,
+}: {
+  label: string;
+  hint?: string;
+  children: ReactElement<HTMLAttributes<HTMLElement>>;
+}): ReactNode {
   const id = useId();
   return (
     <div className="field">
@@ -33,7 +49,12 @@ interface FormProps {
   children: ReactNode;
 }
 
-function submitOnControlEnter({ key, ctrlKey, metaKey, currentTarget }: KeyboardEvent<HTMLFormElement>): void {
+function submitOnControlEnter({
+  key,
+  ctrlKey,
+  metaKey,
+  currentTarget,
+}: KeyboardEvent<HTMLFormElement>): void {
   if (key === 'Enter' && (ctrlKey || metaKey)) currentTarget.requestSubmit();
 }
 
@@ -108,12 +129,24 @@ interface ConfirmProps<Reply> {
 }
 
 /** A button for what cannot be taken back. */
-export function Confirm<Reply>({ label, question, consequence, url, method, onDone }: ConfirmProps<Reply>): ReactNode {
+export function Confirm<Reply>({
+  label,
+  question,
+  consequence,
+  url,
+  method,
+  onDone,
+}: ConfirmProps<Reply>): ReactNode {
   const action = useAction<Reply>(url, onDone, method);
   return (
     <Dialog label={label} className="danger" title={question}>
       {(close) => (
-        <Form action={action} submit={label} danger onSubmit={() => action.mutate(undefined, { onSuccess: close })}>
+        <Form
+          action={action}
+          submit={label}
+          danger
+          onSubmit={() => action.mutate(undefined, { onSuccess: close })}
+        >
           <p>{consequence}</p>
         </Form>
       )}

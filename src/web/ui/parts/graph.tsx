@@ -1,5 +1,16 @@
 import dagre from '@dagrejs/dagre';
-import { Controls, type Edge, Handle, MarkerType, type Node, type NodeProps, Position, ReactFlow, useReactFlow, useStore } from '@xyflow/react';
+import {
+  Controls,
+  type Edge,
+  Handle,
+  MarkerType,
+  type Node,
+  type NodeProps,
+  Position,
+  ReactFlow,
+  useReactFlow,
+  useReactFlowStore,
+} from '@xyflow/react';
 import { type ReactNode, useEffect, useMemo } from 'react';
 import { Link } from 'wouter';
 import { useMedia } from '../theme.ts';
@@ -15,7 +26,11 @@ export interface GraphEdge {
 const SIZE = { width: 156, height: 68 };
 const FIT = { padding: 0.06, maxZoom: 1 };
 
-function Box({ data: { title, state, text, href }, sourcePosition, targetPosition }: NodeProps<Node<GraphNode>>): ReactNode {
+function Box({
+  data: { title, state, text, href },
+  sourcePosition,
+  targetPosition,
+}: NodeProps<Node<GraphNode>>): ReactNode {
   const content = (
     <>
       <strong>{title}</strong>
@@ -27,7 +42,13 @@ function Box({ data: { title, state, text, href }, sourcePosition, targetPositio
   return (
     <>
       <Handle type="target" position={targetPosition!} isConnectable={false} />
-      {href ? <Link href={href} {...props}>{content}</Link> : <div {...props}>{content}</div>}
+      {href ? (
+        <Link href={href} {...props}>
+          {content}
+        </Link>
+      ) : (
+        <div {...props}>{content}</div>
+      )}
       <Handle type="source" position={sourcePosition!} isConnectable={false} />
     </>
   );
@@ -35,7 +56,11 @@ function Box({ data: { title, state, text, href }, sourcePosition, targetPositio
 
 const NODE_TYPES = { box: Box };
 
-function layOut(boxes: GraphNode[], links: GraphEdge[], downwards: boolean): { nodes: Node<GraphNode>[]; edges: Edge[]; height: number } {
+function layOut(
+  boxes: GraphNode[],
+  links: GraphEdge[],
+  downwards: boolean,
+): { nodes: Node<GraphNode>[]; edges: Edge[]; height: number } {
   const graph = new dagre.graphlib.Graph();
   const ranksep = links.some(({ label }) => label) ? 90 : 36;
   graph.setGraph({ rankdir: downwards ? 'TB' : 'LR', nodesep: 14, ranksep });
@@ -62,16 +87,29 @@ function layOut(boxes: GraphNode[], links: GraphEdge[], downwards: boolean): { n
 
 function KeepInSight({ shape }: { shape: string }): ReactNode {
   const { fitView } = useReactFlow();
-  const size = useStore(({ width, height }) => `${width} ${height}`);
+  const size = useReactFlowStore(({ width, height }) => `${width} ${height}`);
   useEffect(() => void fitView(FIT), [fitView, shape, size]);
   return null;
 }
 
-export default function Graph({ label, nodes, edges }: { label: string; nodes: GraphNode[]; edges: GraphEdge[] }): ReactNode {
+export default function Graph({
+  label,
+  nodes,
+  edges,
+}: {
+  label: string;
+  nodes: GraphNode[];
+  edges: GraphEdge[];
+}): ReactNode {
   const downwards = useMedia('(max-width: 760px)');
   const layout = useMemo(() => layOut(nodes, edges, downwards), [nodes, edges, downwards]);
   return (
-    <div className="graph" role="group" aria-label={label} style={{ height: Math.min(620, Math.max(170, layout.height + 50)) }}>
+    <div
+      className="graph"
+      role="group"
+      aria-label={label}
+      style={{ height: Math.min(620, Math.max(170, layout.height + 50)) }}
+    >
       <ReactFlow
         nodes={layout.nodes}
         edges={layout.edges}

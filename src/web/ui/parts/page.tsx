@@ -5,7 +5,12 @@ import { Link } from 'wouter';
 export function Brand(): ReactNode {
   return (
     <span className="brand">
-      <img src={document.querySelector<HTMLLinkElement>('link[rel=icon]')!.href} alt="" width={26} height={26} />
+      <img
+        src={document.querySelector<HTMLLinkElement>('link[rel=icon]')!.href}
+        alt=""
+        width={26}
+        height={26}
+      />
       Daedalus
     </span>
   );
@@ -44,11 +49,23 @@ export function Card({ title, actions, children }: Titled): ReactNode {
   );
 }
 
-export function Tabs({ base, tabs, current }: { base: string; tabs: [string, string][]; current: string }): ReactNode {
+export function Tabs({
+  base,
+  tabs,
+  current,
+}: {
+  base: string;
+  tabs: [string, string][];
+  current: string;
+}): ReactNode {
   return (
     <nav className="tabs" aria-label="Views">
       {tabs.map(([name, label]) => (
-        <Link key={name} href={name ? `${base}/${name}` : base} aria-current={name === current ? 'page' : undefined}>
+        <Link
+          key={name}
+          href={name ? `${base}/${name}` : base}
+          aria-current={name === current ? 'page' : undefined}
+        >
           {label}
         </Link>
       ))}
@@ -91,7 +108,15 @@ export function Outside({ href, children }: { href: string | null; children: Rea
 }
 
 /** On a phone, each row becomes a block. */
-export function Table<Row>({ rows, keyOf, columns }: { rows: Row[]; keyOf: (row: Row) => string; columns: Record<string, (row: Row) => ReactNode> }): ReactNode {
+export function Table<Row>({
+  rows,
+  keyOf,
+  columns,
+}: {
+  rows: Row[];
+  keyOf: (row: Row) => string;
+  columns: Record<string, (row: Row) => ReactNode>;
+}): ReactNode {
   return (
     <table className="table">
       <thead>

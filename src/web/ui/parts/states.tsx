@@ -7,7 +7,15 @@ export function Message({ text }: { text: string }): ReactNode {
   return text.split(/`([^`\n]+)`/).map((part, index) => (index % 2 ? <code key={index}>{part}</code> : part));
 }
 
-export function Notice({ tone, text, children }: { tone: Tone; text?: string | null; children?: ReactNode }): ReactNode {
+export function Notice({
+  tone,
+  text,
+  children,
+}: {
+  tone: Tone;
+  text?: string | null;
+  children?: ReactNode;
+}): ReactNode {
   if (!text) return null;
   return (
     <div className={`notice ${tone}`} role={tone === 'bad' ? 'alert' : 'status'}>
@@ -19,7 +27,15 @@ export function Notice({ tone, text, children }: { tone: Tone; text?: string | n
   );
 }
 
-export function Empty({ title, hint, children }: { title: string; hint?: string; children?: ReactNode }): ReactNode {
+export function Empty({
+  title,
+  hint,
+  children,
+}: {
+  title: string;
+  hint?: string;
+  children?: ReactNode;
+}): ReactNode {
   return (
     <div className="empty">
       <strong>{title}</strong>
@@ -44,7 +60,13 @@ function Loading(): ReactNode {
 type Query<T> = Pick<UseQueryResult<T>, 'data' | 'error'> & { refetch(): unknown };
 
 /** What was loaded earlier stays in sight when a later try fails. */
-export function Loaded<T>({ query, children }: { query: Query<T>; children: (data: T) => ReactNode }): ReactNode {
+export function Loaded<T>({
+  query,
+  children,
+}: {
+  query: Query<T>;
+  children: (data: T) => ReactNode;
+}): ReactNode {
   const { data, error } = query;
   return (
     <>

@@ -8,12 +8,22 @@ const UNITS = [
 const relative = new Intl.RelativeTimeFormat('en', { style: 'short' });
 const exact = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'short' });
 
-export function When({ time, inFull = false }: { time: string | null | undefined; inFull?: boolean }): ReactNode {
+export function When({
+  time,
+  inFull = false,
+}: {
+  time: string | null | undefined;
+  inFull?: boolean;
+}): ReactNode {
   const date = new Date(time ?? NaN);
   if (Number.isNaN(date.getTime())) return <span className="muted">never</span>;
   const ms = date.getTime() - Date.now();
   const unit = UNITS.find(([, length]) => Math.abs(ms) >= length);
-  const roughly = unit ? relative.format(Math.trunc(ms / unit[1]), unit[0]) : ms > 5000 ? 'in a moment' : 'just now';
+  const roughly = unit
+    ? relative.format(Math.trunc(ms / unit[1]), unit[0])
+    : ms > 5000
+      ? 'in a moment'
+      : 'just now';
   return (
     <time dateTime={date.toISOString()} title={exact.format(date)}>
       {inFull ? `${exact.format(date)} (${roughly})` : roughly}

@@ -6,7 +6,13 @@ import { Confirm, Dialog, Field, Form } from '../parts/forms.tsx';
 import { Notice } from '../parts/states.tsx';
 import { toast } from '../parts/toasts.tsx';
 
-export function SessionButtons({ project: { name, state }, attached = false }: { project: Project; attached?: boolean }): ReactNode {
+export function SessionButtons({
+  project: { name, state },
+  attached = false,
+}: {
+  project: Project;
+  attached?: boolean;
+}): ReactNode {
   const start = useAction(path`/api/projects/${name}/start`, () => stale('/api/projects'));
   if (state === 'stopped' || start.isPending) {
     return (
@@ -44,7 +50,11 @@ export function Rename({ name }: { name: string }): ReactNode {
   return (
     <Dialog label="Rename" title={`Rename ${name}`}>
       {(close) => (
-        <Form action={rename} submit="Rename" onSubmit={(values) => rename.mutate(values, { onSuccess: close })}>
+        <Form
+          action={rename}
+          submit="Rename"
+          onSubmit={(values) => rename.mutate(values, { onSuccess: close })}
+        >
           <Field label="New name" hint="Its folder keeps its own name.">
             <input name="newName" defaultValue={name} required />
           </Field>

@@ -20,7 +20,15 @@ function WorkList({ items }: { items: Work[] }): ReactNode {
   );
 }
 
-function Part({ title, open = true, children }: { title: string; open?: boolean; children: ReactNode }): ReactNode {
+function Part({
+  title,
+  open = true,
+  children,
+}: {
+  title: string;
+  open?: boolean;
+  children: ReactNode;
+}): ReactNode {
   return (
     <details open={open}>
       <summary>{title}</summary>
@@ -29,31 +37,67 @@ function Part({ title, open = true, children }: { title: string; open?: boolean;
   );
 }
 
-function asWork({ number, description, status = '' }: { number: number; description: string; status?: string }): Work {
+function asWork({
+  number,
+  description,
+  status = '',
+}: {
+  number: number;
+  description: string;
+  status?: string;
+}): Work {
   return { id: `${number}`, title: description, status };
 }
 
-function Roadmap({ project: { sprints, backlog, roadmap }, items }: { project: Dashboard; items: Work[] }): ReactNode {
+function Roadmap({
+  project: { sprints, backlog, roadmap },
+  items,
+}: {
+  project: Dashboard;
+  items: Work[];
+}): ReactNode {
   if (!roadmap && sprints.length + backlog.length + items.length === 0)
-    return <Empty title="There is no roadmap" hint="It is read from ROADMAP.md, SPRINTS.md, BACKLOG.md and `daedalus roadmap`." />;
+    return (
+      <Empty
+        title="There is no roadmap"
+        hint="It is read from ROADMAP.md, SPRINTS.md, BACKLOG.md and `daedalus roadmap`."
+      />
+    );
   return (
     <>
       {sprints.map(({ number, title, version, goal, items, isCurrent }, index) => (
-        <Part key={index} open={isCurrent} title={`Sprint ${number}: ${title}${version && ` (v${version})`}${isCurrent ? ', current' : ''}`}>
+        <Part
+          key={index}
+          open={isCurrent}
+          title={`Sprint ${number}: ${title}${version && ` (v${version})`}${isCurrent ? ', current' : ''}`}
+        >
           {goal && <p className="muted">{goal}</p>}
           <WorkList items={items.map(asWork)} />
         </Part>
       ))}
-      {items.length > 0 && <Part title="Roadmap items"><WorkList items={items} /></Part>}
-      {backlog.length > 0 && <Part title="Backlog" open={false}><WorkList items={backlog.map(asWork)} /></Part>}
-      {roadmap && <Part title="ROADMAP.md" open={sprints.length === 0}><pre tabIndex={0}>{roadmap}</pre></Part>}
+      {items.length > 0 && (
+        <Part title="Roadmap items">
+          <WorkList items={items} />
+        </Part>
+      )}
+      {backlog.length > 0 && (
+        <Part title="Backlog" open={false}>
+          <WorkList items={backlog.map(asWork)} />
+        </Part>
+      )}
+      {roadmap && (
+        <Part title="ROADMAP.md" open={sprints.length === 0}>
+          <pre tabIndex={0}>{roadmap}</pre>
+        </Part>
+      )}
     </>
   );
 }
 
 function Gameplans({ workstreams }: Pick<Memory, 'workstreams'>): ReactNode {
   const planned = workstreams.filter(({ plan }) => plan.activePhase ?? plan.phases.length > 0);
-  if (planned.length === 0) return <Empty title="There is no gameplan" hint="`daedalus init` and `daedalus gameplan` start one." />;
+  if (planned.length === 0)
+    return <Empty title="There is no gameplan" hint="`daedalus init` and `daedalus gameplan` start one." />;
   return planned.map(({ id, plan: { phases, activePhase } }) => (
     <div key={id} className="stack">
       {workstreams.length > 1 && <h3>{id}</h3>}
@@ -63,7 +107,9 @@ function Gameplans({ workstreams }: Pick<Memory, 'workstreams'>): ReactNode {
           <WorkList items={activePhase.tasks} />
         </Part>
       )}
-      <Part title="Phases" open={!activePhase}><WorkList items={phases} /></Part>
+      <Part title="Phases" open={!activePhase}>
+        <WorkList items={phases} />
+      </Part>
     </div>
   ));
 }
@@ -92,13 +138,21 @@ export function Plans({ project }: { project: Dashboard }): ReactNode {
           {({ findings, problems }) => (
             <>
               <Notice tone="warn" text={problems.join('\n')} />
-              {findings.length === 0 && <p className="muted">{project.folder ? 'The doctor finds nothing.' : 'The project has no folder here to examine.'}</p>}
+              {findings.length === 0 && (
+                <p className="muted">
+                  {project.folder
+                    ? 'The doctor finds nothing.'
+                    : 'The project has no folder here to examine.'}
+                </p>
+              )}
               <ul className="items">
                 {findings.map(({ name, message, fix }, index) => (
                   <li key={index}>
                     <div>
                       <Badge state={name} tone="warn" /> <Message text={message} />
-                      <p className="muted"><Message text={fix} /></p>
+                      <p className="muted">
+                        <Message text={fix} />
+                      </p>
                     </div>
                   </li>
                 ))}

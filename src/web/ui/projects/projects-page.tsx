@@ -37,7 +37,10 @@ export function ProjectsPage(): ReactNode {
               <Table rows={projects} keyOf={({ name }) => name} columns={COLUMNS} />
             </div>
           ) : (
-            <Empty title="There are no projects yet" hint="Register one with `daedalus repos add NAME FOLDER`." />
+            <Empty
+              title="There are no projects yet"
+              hint="Register one with `daedalus repos add NAME FOLDER`."
+            />
           )
         }
       </Loaded>

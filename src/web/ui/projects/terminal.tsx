@@ -26,11 +26,19 @@ function ignoreQuestions({ parser }: Xterm): void {
   for (const colour of [4, 10, 11, 12]) parser.registerOscHandler(colour, (data) => data.endsWith('?'));
 }
 
-function connect(xterm: Xterm, frame: HTMLElement, project: string, tell: (problem: string) => void): () => void {
+function connect(
+  xterm: Xterm,
+  frame: HTMLElement,
+  project: string,
+  tell: (problem: string) => void,
+): () => void {
   const fit = new FitAddon();
   xterm.loadAddon(fit);
   // Keys that were typed while it was away must not arrive later, in answer to something else.
-  const socket = new WebSocket(socketUrl(path`/api/projects/${project}/terminal`), [], { ...RECONNECT, maxEnqueuedMessages: 0 });
+  const socket = new WebSocket(socketUrl(path`/api/projects/${project}/terminal`), [], {
+    ...RECONNECT,
+    maxEnqueuedMessages: 0,
+  });
   socket.binaryType = 'arraybuffer';
   let refusal: string | undefined;
   const askForSize = (): void => {
@@ -43,7 +51,10 @@ function connect(xterm: Xterm, frame: HTMLElement, project: string, tell: (probl
   };
   socket.onclose = ({ code }) => {
     if (Object.values(CLOSED).includes(code)) socket.close();
-    tell(refusal ?? (socket.shouldReconnect ? 'The connection is lost. Trying again…' : 'The session has ended.'));
+    tell(
+      refusal ??
+        (socket.shouldReconnect ? 'The connection is lost. Trying again…' : 'The session has ended.'),
+    );
   };
   socket.onmessage = ({ data }: MessageEvent<string | ArrayBuffer>) => {
     if (typeof data !== 'string') return xterm.write(new Uint8Array(data));
@@ -54,7 +65,8 @@ function connect(xterm: Xterm, frame: HTMLElement, project: string, tell: (probl
   };
   xterm.onData((text) => {
     const bytes = new TextEncoder().encode(text);
-    for (let at = 0; at < bytes.length; at += BYTES_IN_A_MESSAGE) socket.send(bytes.slice(at, at + BYTES_IN_A_MESSAGE));
+    for (let at = 0; at < bytes.length; at += BYTES_IN_A_MESSAGE)
+      socket.send(bytes.slice(at, at + BYTES_IN_A_MESSAGE));
   });
   xterm.onBinary((text) => socket.send(Uint8Array.from(text, (each) => each.charCodeAt(0))));
   const sizes = new ResizeObserver(askForSize);
@@ -73,7 +85,13 @@ export default function Terminal({ project }: { project: string }): ReactNode {
   const [problem, setProblem] = useState('');
   useEffect(() => {
     const { fontFamily, backgroundColor: background } = getComputedStyle(frame.current!);
-    const xterm = (terminal.current = new Xterm({ fontFamily, fontSize: 13, scrollback: 10_000, theme: { background }, minimumContrastRatio: 4.5 }));
+    const xterm = (terminal.current = new Xterm({
+      fontFamily,
+      fontSize: 13,
+      scrollback: 10_000,
+      theme: { background },
+      minimumContrastRatio: 4.5,
+    }));
     xterm.open(frame.current!);
     ignoreQuestions(xterm);
     // Tab belongs to the program, so the keyboard needs another way out.
@@ -95,14 +113,21 @@ export default function Terminal({ project }: { project: string }): ReactNode {
       <Notice tone="warn" text={problem} />
       <div className="row" ref={keys} role="group" aria-label="Keys">
         {Object.entries(KEYS).map(([label, text]) => (
-          <button key={label} className="small" onPointerDown={(event) => event.preventDefault()} onClick={() => terminal.current?.input(text)}>
+          <button
+            key={label}
+            className="small"
+            onPointerDown={(event) => event.preventDefault()}
+            onClick={() => terminal.current?.input(text)}
+          >
             {label}
           </button>
         ))}
         <button className="small" onClick={() => terminal.current?.scrollPages(-1)}>
           History
         </button>
-        <small>Scroll for history. Shift+Esc leaves the terminal. The session goes on when you close this page.</small>
+        <small>
+          Scroll for history. Shift+Esc leaves the terminal. The session goes on when you close this page.
+        </small>
       </div>
       <div className="screen">
         <div ref={frame} />

@@ -18,14 +18,20 @@ export function Abandon({ run }: { run: string }): ReactNode {
 }
 
 export function Steer({ run: { id, pending_feedback } }: { run: Run }): ReactNode {
-  const steer = useAction<unknown, { text?: string }>(path`/api/runs/${id}/steer`, () => toast('Sent to the agents.'));
+  const steer = useAction<unknown, { text?: string }>(path`/api/runs/${id}/steer`, () =>
+    toast('Sent to the agents.'),
+  );
   const hint =
     pending_feedback > 0
       ? `${plural(pending_feedback, 'message')} not read yet.`
       : 'Running agents read it at their next tool call, and so does every later step. Ctrl+Enter sends it.';
   return (
     <div className="card steer">
-      <Form action={steer} submit="Send" onSubmit={({ text }, form) => steer.mutate({ text }, { onSuccess: () => form.reset() })}>
+      <Form
+        action={steer}
+        submit="Send"
+        onSubmit={({ text }, form) => steer.mutate({ text }, { onSuccess: () => form.reset() })}
+      >
         <Field label="Steer the agents" hint={hint}>
           <textarea name="text" rows={1} required maxLength={MAX_STEERING_CHARACTERS} />
         </Field>

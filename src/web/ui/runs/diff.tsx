@@ -11,9 +11,12 @@ const LINES_SHOWN_AT_ONCE = 1500;
 function File({ file, startsOpen }: { file: FileData; startsOpen: boolean }): ReactNode {
   const { type, oldPath, newPath, oldMode, newMode, hunks } = file;
   const [isOpen, setOpen] = useState(startsOpen);
-  const count = (kind: string): number => hunks.flatMap(({ changes }) => changes).filter((change) => change.type === kind).length;
+  const count = (kind: string): number =>
+    hunks.flatMap(({ changes }) => changes).filter((change) => change.type === kind).length;
   const name = type === 'delete' ? oldPath : type === 'rename' ? `${oldPath} → ${newPath}` : newPath;
-  const remark = { add: 'new', delete: 'deleted' }[type as string] ?? (oldMode !== newMode && `mode ${oldMode} → ${newMode}`);
+  const remark =
+    { add: 'new', delete: 'deleted' }[type as string] ??
+    (oldMode !== newMode && `mode ${oldMode} → ${newMode}`);
   return (
     <details className="file" open={isOpen} onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
       <summary>
@@ -45,7 +48,9 @@ function Files({ diff: { text, from, to, files_left_out } }: { diff: RunDiff }):
       <p className="muted">
         {plural(files.length + files_left_out, 'file')} changed, from {from.slice(0, 12)} to {to.slice(0, 12)}
       </p>
-      {files_left_out > 0 && <Notice tone="warn" text={`Too large to show here: ${plural(files_left_out, 'file')}.`} />}
+      {files_left_out > 0 && (
+        <Notice tone="warn" text={`Too large to show here: ${plural(files_left_out, 'file')}.`} />
+      )}
       {files.map((file) => {
         const length = file.hunks.reduce((sum, { changes }) => sum + changes.length, 0);
         const fits = lines + length <= LINES_SHOWN_AT_ONCE;
@@ -63,7 +68,10 @@ export default function RunDiffView({ run }: { run: string }): ReactNode {
         diff && (diff.text || diff.files_left_out > 0) ? (
           <Files diff={diff} />
         ) : (
-          <Empty title="There is no change to show" hint="It appears when the first task is done, and stays as long as the worker keeps its commits." />
+          <Empty
+            title="There is no change to show"
+            hint="It appears when the first task is done, and stays as long as the worker keeps its commits."
+          />
         )
       }
     </Loaded>

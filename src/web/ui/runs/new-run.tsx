@@ -23,7 +23,10 @@ function NewRunForm({ repo }: { repo?: string }): ReactNode {
   const projects = useApi<Project[]>('/api/projects').data ?? [];
   const list = useId();
   const start = useAction<Started, object>('/api/runs', ({ id, attached, notes }) => {
-    toast(attached ? 'This ticket is running already, and this is its run.' : ['Started.', ...notes].join('\n'), notes.length > 0);
+    toast(
+      attached ? 'This ticket is running already, and this is its run.' : ['Started.', ...notes].join('\n'),
+      notes.length > 0,
+    );
     navigate(path`/runs/${id}`);
   });
   const isGoal = source === 'goal';
@@ -37,21 +40,36 @@ function NewRunForm({ repo }: { repo?: string }): ReactNode {
       <div className="row" role="radiogroup" aria-label="Start from">
         {['goal', 'ticket'].map((each) => (
           <label key={each} className="check">
-            <input type="radio" name="source" checked={each === source} onChange={() => setSource(each)} /> From a {each}
+            <input type="radio" name="source" checked={each === source} onChange={() => setSource(each)} />{' '}
+            From a {each}
           </label>
         ))}
       </div>
       {isGoal ? (
         <Field label="Goal">
-          <textarea name="goal" rows={4} required placeholder="What should change, and how you would check it" />
+          <textarea
+            name="goal"
+            rows={4}
+            required
+            placeholder="What should change, and how you would check it"
+          />
         </Field>
       ) : (
         <Field label="Ticket" hint="Its id or its file, or an issue’s number or URL.">
           <input name="ticket" required />
         </Field>
       )}
-      <Field label="Repo" hint={`A project’s name, a URL or a path.${isGoal ? '' : ' Leave it empty if the ticket names one.'}`}>
-        <input name="repo" list={list} required={isGoal} autoComplete="off" defaultValue={repo ?? (isGoal && projects.length === 1 ? projects[0]!.name : '')} />
+      <Field
+        label="Repo"
+        hint={`A project’s name, a URL or a path.${isGoal ? '' : ' Leave it empty if the ticket names one.'}`}
+      >
+        <input
+          name="repo"
+          list={list}
+          required={isGoal}
+          autoComplete="off"
+          defaultValue={repo ?? (isGoal && projects.length === 1 ? projects[0]!.name : '')}
+        />
       </Field>
       <datalist id={list}>
         {projects.map(({ name }) => (

@@ -22,7 +22,8 @@ export function graphOf(
   spans: Span[],
   linkTo: (step: string) => string,
 ): { nodes: GraphNode[]; edges: GraphEdge[] } {
-  const taskOf = ({ label }: Span): string | undefined => tasks.find(({ id }) => label === `implementer ${id}`)?.id;
+  const taskOf = ({ label }: Span): string | undefined =>
+    tasks.find(({ id }) => label === `implementer ${id}`)?.id;
   const steps = spans.filter(({ label }) => !ASIDE.includes(label));
   const firstTask = steps.findIndex(taskOf);
   const before = firstTask < 0 ? steps : steps.slice(0, firstTask);
@@ -34,7 +35,13 @@ export function graphOf(
   function addColumns(some: Span[]): void {
     for (const column of columnsOf(some)) {
       for (const { step, label, state, text } of column) {
-        nodes.push({ id: step, title: label, state: state === 'passed' ? 'done' : state, text, href: linkTo(step) });
+        nodes.push({
+          id: step,
+          title: label,
+          state: state === 'passed' ? 'done' : state,
+          text,
+          href: linkTo(step),
+        });
         edges.push(...ends.map((from) => ({ from, to: step })));
       }
       ends = column.map(({ step }) => step);
@@ -45,7 +52,13 @@ export function graphOf(
   for (const { id, description, depends_on, state } of tasks) {
     const span = steps.findLast((each) => taskOf(each) === id);
     const shown = ended_at && state === 'running' ? 'stopped' : span?.state === 'running' ? 'running' : state;
-    nodes.push({ id: `task ${id}`, title: id, state: shown, text: description, href: span && linkTo(span.step) });
+    nodes.push({
+      id: `task ${id}`,
+      title: id,
+      state: shown,
+      text: description,
+      href: span && linkTo(span.step),
+    });
     const sources = depends_on.length > 0 ? depends_on.map((each) => `task ${each}`) : ends;
     edges.push(...sources.map((from) => ({ from, to: `task ${id}` })));
   }

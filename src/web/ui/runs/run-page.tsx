@@ -27,9 +27,14 @@ function RunView({ run, tab }: { run: Report; tab: string }): ReactNode {
   const { id, ended_at } = run;
   const { events, error } = useEvents(id);
   const spans = useMemo(() => timelineOf(events, ended_at), [events, ended_at]);
-  const results = useApi<RunResults>(path`/api/runs/${id}/results`, spans.filter((span) => span.ended_at).length);
+  const results = useApi<RunResults>(
+    path`/api/runs/${id}/results`,
+    spans.filter((span) => span.ended_at).length,
+  );
   const waiting = useApi<InboxEntry[]>('/api/inbox').data?.filter((entry) => entry.run === id) ?? [];
-  const cost = ended_at ? run.cost_usd : (events.findLast((event) => event.type === 'cost')?.cost_usd ?? run.cost_usd);
+  const cost = ended_at
+    ? run.cost_usd
+    : (events.findLast((event) => event.type === 'cost')?.cost_usd ?? run.cost_usd);
   const about = (
     <>
       <span role="status">
@@ -64,12 +69,18 @@ function RunView({ run, tab }: { run: Report; tab: string }): ReactNode {
       {!ended_at && !run.delivering && waiting.length === 0 && <Steer run={run} />}
       <Tabs base={path`/runs/${id}`} tabs={TABS} current={tab} />
       <Boundary key={tab}>
-        {Object.hasOwn(views, tab) ? views[tab] : <Overview run={run} goal={results.data?.goal} spans={spans} events={events} />}
+        {Object.hasOwn(views, tab) ? (
+          views[tab]
+        ) : (
+          <Overview run={run} goal={results.data?.goal} spans={spans} events={events} />
+        )}
       </Boundary>
     </Page>
   );
 }
 
 export function RunPage({ id, tab = '' }: { id: string; tab?: string }): ReactNode {
-  return <Loaded query={useApi<Report>(path`/api/runs/${id}`)}>{(run) => <RunView run={run} tab={tab} />}</Loaded>;
+  return (
+    <Loaded query={useApi<Report>(path`/api/runs/${id}`)}>{(run) => <RunView run={run} tab={tab} />}</Loaded>
+  );
 }

@@ -26,7 +26,8 @@ export function RunTable({ runs }: { runs: Run[] }): ReactNode {
           </>
         ),
         State: ({ phase }) => <Badge state={phase} />,
-        Tasks: ({ tasks }) => tasks.length > 0 && `${tasks.filter(({ state }) => state === 'done').length} of ${tasks.length}`,
+        Tasks: ({ tasks }) =>
+          tasks.length > 0 && `${tasks.filter(({ state }) => state === 'done').length} of ${tasks.length}`,
         Started: ({ started_at }) => <When time={started_at} />,
         Time: (run) => <Elapsed run={run} />,
         Cost: ({ cost_usd }) => usd(cost_usd),

@@ -23,7 +23,8 @@ export function RunsPage(): ReactNode {
   const [search, setSearch] = useSearchParams();
   const { state = '', repo = '' } = Object.fromEntries(search);
   const projects = useApi<Project[]>('/api/projects').data ?? [];
-  const url = path`/api/runs?repo=${repo}` + (state === 'open' ? '&open=true' : state && path`&phase=${state}`);
+  const url =
+    path`/api/runs?repo=${repo}` + (state === 'open' ? '&open=true' : state && path`&phase=${state}`);
   const query = useInfiniteQuery({
     queryKey: [url],
     queryFn: ({ pageParam }) => ask<RunPage>(url + path`&cursor=${pageParam}`),
@@ -32,7 +33,11 @@ export function RunsPage(): ReactNode {
     placeholderData: keepPreviousData,
   });
   const filter = (name: string, value: string, options: [string, string][]): ReactNode => (
-    <select aria-label={`Filter by ${name}`} value={value} onChange={({ target }) => setSearch({ state, repo, [name]: target.value })}>
+    <select
+      aria-label={`Filter by ${name}`}
+      value={value}
+      onChange={({ target }) => setSearch({ state, repo, [name]: target.value })}
+    >
       {options.map(([key, label]) => (
         <option key={key} value={key}>
           {label}
@@ -43,7 +48,10 @@ export function RunsPage(): ReactNode {
   const actions = (
     <>
       {filter('state', state, Object.entries(STATES))}
-      {filter('repo', repo, [['', 'Any repo'], ...projects.map(({ name }): [string, string] => [name, name])])}
+      {filter('repo', repo, [
+        ['', 'Any repo'],
+        ...projects.map(({ name }): [string, string] => [name, name]),
+      ])}
       <NewRun />
     </>
   );
@@ -54,7 +62,10 @@ export function RunsPage(): ReactNode {
           // A run that ends between two pages is on both.
           const runs = [...new Map(pages.flatMap(({ runs }) => runs).map((run) => [run.id, run])).values()];
           if (runs.length === 0 && (state || repo)) return <Empty title="No run fits these filters" />;
-          if (runs.length === 0) return <Empty title="There are no runs yet" hint="Choose New run, and give it a goal or a ticket." />;
+          if (runs.length === 0)
+            return (
+              <Empty title="There are no runs yet" hint="Choose New run, and give it a goal or a ticket." />
+            );
           return (
             <div className="card stack">
               <RunTable runs={runs} />

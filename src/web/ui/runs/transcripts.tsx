@@ -14,7 +14,13 @@ import { Empty, Loaded } from '../parts/states.tsx';
 const FIRST_INDEX = 1e8;
 const SHORT = { lines: 12, characters: 1200 };
 
-function Entry({ entry: { kind, text, detail }, whole }: { entry: TranscriptEntry; whole: boolean }): ReactNode {
+function Entry({
+  entry: { kind, text, detail },
+  whole,
+}: {
+  entry: TranscriptEntry;
+  whole: boolean;
+}): ReactNode {
   const [isOpen, setOpen] = useState(whole);
   const long = kind === 'output' ? text : (detail ?? '');
   const short = kind === 'call' ? '' : long.slice(0, SHORT.characters).split('\n', SHORT.lines).join('\n');
@@ -59,7 +65,9 @@ function Pages({ url, fromStart, news }: { url: string; fromStart: boolean; news
       void fetchNextPage();
     } else if (hasPreviousPage && (entries.length === 0 || (atTop && atBottom))) void fetchPreviousPage();
   });
-  const earlier = pages.slice(0, data?.pageParams.indexOf(first)).reduce((sum, page) => sum + page.entries.length, 0);
+  const earlier = pages
+    .slice(0, data?.pageParams.indexOf(first))
+    .reduce((sum, page) => sum + page.entries.length, 0);
   return (
     <Loaded query={query}>
       {() =>
@@ -95,18 +103,33 @@ function Viewer({ run, file, news }: { run: string; file: string; news: number }
       <div className="head">
         <h2 className="mono">{file}</h2>
         <div className="row">
-          <button onClick={() => setFromStart(!fromStart)}>{fromStart ? 'Go to the end' : 'Go to the start'}</button>
+          <button onClick={() => setFromStart(!fromStart)}>
+            {fromStart ? 'Go to the end' : 'Go to the start'}
+          </button>
           <a className="button" href={path`/api/runs/${run}/files/${file}`} download={file}>
             <Download size={14} aria-hidden /> Download
           </a>
         </div>
       </div>
-      <Pages key={String(fromStart)} url={path`/api/runs/${run}/transcripts/${file}`} fromStart={fromStart} news={news} />
+      <Pages
+        key={String(fromStart)}
+        url={path`/api/runs/${run}/transcripts/${file}`}
+        fromStart={fromStart}
+        news={news}
+      />
     </section>
   );
 }
 
-export default function Transcripts({ run, spans, news }: { run: string; spans: Span[]; news: number }): ReactNode {
+export default function Transcripts({
+  run,
+  spans,
+  news,
+}: {
+  run: string;
+  spans: Span[];
+  news: number;
+}): ReactNode {
   const [search] = useSearchParams();
   const query = useApi<string[]>(path`/api/runs/${run}/files`, news);
   const placeOf = (file: string): number => spans.findIndex(({ step }) => file.startsWith(`${step}.`));
@@ -120,7 +143,9 @@ export default function Transcripts({ run, spans, news }: { run: string; spans: 
   const live = files.find((name) => spans[placeOf(name)]?.state === 'running');
   // The first choice stays, so that the page does not leave a transcript that is being read.
   if (!opened && files.length > 0 && spans.length > 0) setOpened(live ?? files[0]);
-  const file = search.get('file') ?? (step ? files.findLast((name) => name.startsWith(`${step}.`)) : (opened ?? files[0]));
+  const file =
+    search.get('file') ??
+    (step ? files.findLast((name) => name.startsWith(`${step}.`)) : (opened ?? files[0]));
   return (
     <Loaded query={query}>
       {() => (
@@ -129,14 +154,27 @@ export default function Transcripts({ run, spans, news }: { run: string; spans: 
             {files.map((name) => {
               const span = spans[placeOf(name)];
               return (
-                <Link key={name} href={path`/runs/${run}/transcripts?file=${name}`} replace aria-current={name === file ? 'page' : undefined}>
-                  <span className={`dot ${toneOf(span?.state ?? '')}`} role="img" aria-label={span?.state ?? 'file'} />
+                <Link
+                  key={name}
+                  href={path`/runs/${run}/transcripts?file=${name}`}
+                  replace
+                  aria-current={name === file ? 'page' : undefined}
+                >
+                  <span
+                    className={`dot ${toneOf(span?.state ?? '')}`}
+                    role="img"
+                    aria-label={span?.state ?? 'file'}
+                  />
                   {span?.label ?? name}
                 </Link>
               );
             })}
           </nav>
-          {file ? <Viewer key={file} run={run} file={file} news={news} /> : <Empty title="There is no transcript yet" hint="It appears with the agent’s first words." />}
+          {file ? (
+            <Viewer key={file} run={run} file={file} news={news} />
+          ) : (
+            <Empty title="There is no transcript yet" hint="It appears with the agent’s first words." />
+          )}
         </div>
       )}
     </Loaded>

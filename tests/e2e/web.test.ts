@@ -1,0 +1,265 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from '@jest/globals';
+import { Ajv2020 } from 'ajv/dist/2020.js';
+import { CHROMIUM, faultsOf, openDashboard } from '../support/browser.ts';
+import { bash, DOUBLE, latch, plan, review, say, textOf, write } from '../support/script.ts';
+import { eventually, useWorld, writeFiles } from '../support/world.ts';
+
+const world = useWorld();
+const withBrowser = CHROMIUM || process.env.CI ? test : test.skip;
+/** Each place that shows it would ask for /pwned, or break the page's policy, if it took it for markup. */
+const MARKUP = '<img src=/pwned onerror=alert(1)>';
+
+async function departuresFromOpenApi(api, paths: Record<string, string>) {
+  const { json: description } = await api('/api/openapi.json');
+  const ajv = new Ajv2020({ strict: false, allErrors: true });
+  const departures = [];
+  for (const [route, path] of Object.entries(paths)) {
+    const { schema } = description.paths[route].get.responses[200].content['application/json'];
+    const { status, json } = await api(path);
+    if (status !== 200 || !ajv.validate({ ...schema, components: description.components }, json))
+      departures.push(`${route}: ${status} ${ajv.errorsText()}`);
+  }
+  return departures;
+}
+
+withBrowser(
+  'a person logs in, starts a run, watches it, steers it, answers its pauses and reads what came of it',
+  async () => {
+    const [first, second] = [latch(), latch()];
+    const tasks = [
+      { id: 'double', description: 'Add double to lib.js, with a test.' },
+      { id: 'readme', description: 'Describe the library in a README.' },
+      { id: 'example', description: 'Show double in an example.', depends_on: ['double'] },
+    ];
+    const { repo, model } = await world.scenario({
+      planner: [plan(tasks)],
+      implementer: ({ task }) =>
+        ({
+          double: [
+            bash('cat lib.js'),
+            first.before(bash(`echo '${MARKUP} seen'`)),
+            second.before(write(DOUBLE)),
+            say('Added double.'),
+          ],
+          readme: [write({ 'README.md': '# lib\n' }), say('Wrote the README.')],
+          example: [write({ 'example.md': `${MARKUP}\n` }), say('Added the example.')],
+        })[task],
+      reviewer: [review('advisory', `Name the argument. ${MARKUP}`)],
+    });
+    await using web = await openDashboard(world, {
+      ...model.env,
+      DAEDALUS_RUNNER: process.env.TEST_RUNNER ?? 'claude',
+    });
+    const { page } = web;
+    const faults = [];
+    const look = async (name: string) => faults.push(...(await faultsOf(page, name)));
+    const press = (name: string) => page.getByRole('button', { name, exact: true }).click();
+    const follow = (name: string | RegExp) => page.getByRole('link', { name, exact: true }).click();
+    const sees = (text: string | RegExp) => page.getByText(text).first().waitFor();
+    const box = (title: string, state: string) =>
+      page
+        .locator('.box', { has: page.getByText(title, { exact: true }) })
+        .getByText(state, { exact: true })
+        .waitFor();
+
+    await page.goto(web.url);
+    await page.getByLabel('Access token').fill('a guess');
+    await page.keyboard.press('Enter');
+    await sees('That is not the access token');
+    await look('login');
+    await page.getByLabel('Access token').fill(web.token);
+    await page.keyboard.press('Enter');
+    await sees('Nothing waits for you');
+
+    await press('New run');
+    await page.keyboard.type('Add a double function');
+    await page.getByLabel('Repo').fill('nowhere');
+    await page.getByLabel('Let me approve the plan').check();
+    await page.getByLabel('Let me approve the diff').check();
+    await press('Start the run');
+    await page.getByRole('alert').getByText('nowhere').waitFor();
+    await look('new-run');
+    await page.getByLabel('Repo').fill(repo.name);
+    await page.keyboard.press('Enter');
+    await page.waitForURL(/runs\/\w{8}$/);
+    const id = page.url().slice(-8);
+
+    await sees('The plan waits for your approval');
+    await sees('Describe the library in a README.');
+    await press('Approve');
+    await box('double', 'running');
+    await box('readme', 'done');
+    await box('example', 'waiting');
+    await first.reached;
+    await look('run');
+
+    await page.getByLabel('Steer the agents').fill('Keep it on one line.');
+    await page.keyboard.press('Control+Enter');
+    await sees('Sent to the agents');
+    await eventually(async () => (await web.api(`/api/runs/${id}`)).json.steering_room);
+    await page.locator('a.box', { hasText: 'Add double to lib.js' }).click();
+    const transcript = page.getByRole('log');
+    await transcript.getByText('exports.add = (a, b)').waitFor();
+    first.open();
+    await transcript.getByText(`${MARKUP} seen`, { exact: true }).waitFor();
+    await look('transcript');
+    second.open();
+
+    await follow(/^Inbox/);
+    const item = page.getByRole('article', { name: 'diff: Add a double function' });
+    await item.getByText('exports.double = (n) => n * 2;').waitFor();
+    await item.getByText(MARKUP).waitFor();
+    expect(await page.title()).toBe('(1) Inbox · Daedalus');
+    expect(textOf(model.of('implementer').findLast(({ task }) => task === 'double'))).toContain(
+      'Keep it on one line.',
+    );
+    expect((await web.api(`/api/runs/${id}/results`)).json.proofs).toMatchObject([
+      { proof: { result: 'green' } },
+    ]);
+    await look('inbox');
+    expect(repo.pulls()).toEqual([]);
+    await press('Approve');
+    await sees('Nothing waits for you');
+
+    await follow('Runs');
+    await page.getByRole('row', { name: /Add a double function.* done 3 of 3/ }).waitFor();
+    await look('runs');
+    await follow('Add a double function');
+    const { json: status } = await web.api(`/api/runs/${id}`);
+    expect(await page.getByRole('link', { name: 'Pull request' }).getAttribute('href')).toBe(status.pr_url);
+    expect(await page.getByRole('link', { name: 'Temporal' }).getAttribute('href')).toBe(status.temporal_url);
+    await box('test gate', 'done');
+    await page.getByRole('img', { name: /^Cost by role: .*implementer/ }).waitFor();
+    await look('done');
+    await follow('Diff');
+    await sees('exports.double = (n) => n * 2;');
+    await follow('Proof');
+    await sees('The tests fail, by assertion.');
+    await look('proof');
+    await follow('Findings');
+    await sees(`Name the argument. ${MARKUP}`);
+    await look('findings');
+    await follow('Cost');
+    await page.getByRole('img', { name: `Cost by repo: ${repo.name}` }).waitFor();
+    await look('cost');
+
+    const { json: spans } = await web.api(`/api/runs/${id}/timeline`);
+    const [double, readme] = ['double', 'readme'].map((task) =>
+      spans.find(({ label }) => label === `implementer ${task}`),
+    );
+    expect(readme.started_at < double.ended_at && double.started_at < readme.ended_at).toBe(true);
+    const parts = ['', '/events', '/timeline', '/results', '/diff', '/files'];
+    expect(
+      await departuresFromOpenApi(web.api, {
+        ...Object.fromEntries(parts.map((part) => [`/api/runs/{id}${part}`, `/api/runs/${id}${part}`])),
+        '/api/runs/{id}/transcripts/{name}': `/api/runs/${id}/transcripts/${double.step}.1.jsonl`,
+        '/api/runs': '/api/runs',
+        '/api/cost': '/api/cost',
+      }),
+    ).toEqual([]);
+    const listed = async (query: string) => (await web.api(`/api/runs?${query}`)).json.runs?.length;
+    expect([
+      await listed(`repo=${repo.name}`),
+      await listed("repo=x' OR ''='"),
+      await listed('phase=failed'),
+    ]).toEqual([1, 0, 0]);
+    expect((await web.api('/api/runs?cursor=nonsense')).status).toBe(400);
+    expect((await web.api(`/api/runs/${id}/transcripts/..%2Fworker.log`)).status).toBe(400);
+    expect([...faults, ...web.complaints]).toEqual([]);
+
+    // An open dashboard does not undo `down`, and it finds the server that comes after.
+    await world.cli(['down']);
+    await sees('The service is stopped');
+    expect(existsSync(join(world.dataDir, 'worker.json'))).toBe(false);
+    await world.cli(['up']);
+    await page.getByText('The service is stopped').waitFor({ state: 'detached' });
+    expect(await listed('')).toBe(1);
+
+    await press('Log out');
+    await page.getByLabel('Access token').waitFor();
+  },
+);
+
+withBrowser('a person reads about a project, renames it, starts it, and types in its terminal', async () => {
+  const folder = join(world.home, 'shop');
+  writeFiles(folder, {
+    '.daedalus/progress.json': JSON.stringify({
+      progressPct: 40,
+      projectVersion: '0.3.0',
+      vision: `A small shop. ${MARKUP}`,
+    }),
+    'ROADMAP.md':
+      '## Current Sprint\n### Sprint 2: Checkout (v0.4.0)\nGoal: Take payments.\n\n| # | Item | Status |\n|---|---|---|\n| 1 | Basket | Done |\n| 2 | Receipts | In Progress |\n',
+    '.daedalus/roadmap/gameplan.json': JSON.stringify({
+      phases: [{ id: 'P1', title: 'Payments', status: 'in_progress' }],
+      activePhase: {
+        id: 'P1',
+        title: 'Payments',
+        tasks: [{ id: 'T1', title: 'Charge a card', status: 'done' }],
+      },
+    }),
+  });
+  const target = world.sandbox === 'docker' ? ['--set', 'target=agent'] : [];
+  expect((await world.cli(['repos', 'add', 'shop', folder, ...target])).exitCode).toBe(0);
+  const lines = Array.from({ length: 80 }, (_, index) => `- row ${index + 1} ✓`).join('\n');
+  const model = await world.model({
+    workbench: [(call) => say(textOf(call).includes('count für mich') ? lines : 'Fine.')],
+  });
+  await using web = await openDashboard(world, model.env);
+  const { page } = web;
+  const press = (name: string) => page.getByRole('button', { name, exact: true }).last().click();
+  const screen = page.locator('.xterm-rows');
+
+  await page.goto(`${web.url}/?token=${web.token}`);
+  expect(page.url()).toBe(`${web.url}/`);
+  await page.getByRole('link', { name: 'Projects' }).click();
+  await page.getByRole('link', { name: 'shop' }).click();
+  for (const text of [
+    '40%',
+    '0.3.0',
+    `A small shop. ${MARKUP}`,
+    'Receipts',
+    'Charge a card',
+    'phase-tasks-all-done',
+  ])
+    await page.getByText(text).first().waitFor();
+  const faults = await faultsOf(page, 'project');
+  await press('Rename');
+  await page.getByLabel('New name').fill('store');
+  await page.keyboard.press('Enter');
+  await page.getByRole('heading', { name: 'store', exact: true }).waitFor();
+  expect(readFileSync(join(world.home, 'config/repos.yaml'), 'utf8')).toContain('store:');
+
+  try {
+    await press('Start');
+    await page.getByRole('link', { name: 'Attach' }).click();
+    await screen.getByText('bypass').first().waitFor();
+    await page.keyboard.type('count für mich');
+    await screen.getByText('mich').first().waitFor();
+    await page.keyboard.press('Enter');
+    await eventually(async () => /row 80 ✓/.test(await screen.innerText()));
+
+    // Nothing more is printed, so what a new page shows was captured.
+    await page.reload();
+    await eventually(async () => /row 80 ✓/.test(await screen.innerText()));
+    faults.push(...(await faultsOf(page, 'terminal')));
+    await eventually(async () => {
+      await press('History');
+      return /row 1 ✓/.test(await screen.innerText());
+    }, 30);
+    await page.getByRole('link', { name: 'Projects' }).click();
+    await page.getByRole('row', { name: /store.* running/ }).waitFor();
+    faults.push(...(await faultsOf(page, 'projects')));
+    await press('Stop');
+    await press('Stop');
+    await page.getByRole('row', { name: /store.* stopped/ }).waitFor();
+  } finally {
+    await world.cli(['stop', 'store']);
+  }
+  const parts = ['state', 'dashboard', 'sprints', 'roadmap', 'backlog', 'strategic-roadmap', 'memory'];
+  const routes = parts.map((part) => [`/api/projects/{name}/${part}`, `/api/projects/store/${part}`]);
+  expect(await departuresFromOpenApi(web.api, Object.fromEntries(routes))).toEqual([]);
+  expect([...faults, ...web.complaints]).toEqual([]);
+});
