@@ -9,7 +9,7 @@ import {
   Position,
   ReactFlow,
   useReactFlow,
-  useReactFlowStore,
+  useViewportStore,
 } from '@xyflow/react';
 import { type ReactNode, useEffect, useMemo } from 'react';
 import { Link } from 'wouter';
@@ -87,7 +87,7 @@ function layOut(
 
 function KeepInSight({ shape }: { shape: string }): ReactNode {
   const { fitView } = useReactFlow();
-  const size = useReactFlowStore(({ width, height }) => `${width} ${height}`);
+  const size = useViewportStore(({ width, height }) => `${width} ${height}`);
   useEffect(() => void fitView(FIT), [fitView, shape, size]);
   return null;
 }
