@@ -13,6 +13,7 @@ import { memory } from './memory.ts';
 import { startRegistry } from './registry.ts';
 import { review } from './review.ts';
 import { tui } from './tui.ts';
+import { web } from './web.ts';
 import { CRITICAL_PATH, repoFiles, script } from './workload.ts';
 
 const THINKING_MS = 2000;
@@ -173,6 +174,7 @@ const rows = {
   memory: () => memory(world.home, report),
   chat: () => chat(world, report, (measure) => median(21, measure)),
   tui: () => tui(world, report, (measure) => median(11, measure)),
+  web: () => web(world, report),
   limits: () => limits(report),
   recovery: () => recovery(world, report),
   queue: () => queue(world, report),

@@ -20,13 +20,13 @@ export interface Views {
 
 export type Topic = keyof Views;
 
-export type Change =
+export type Change<All = Views> =
   /** The whole view: once at the start, and then whenever it differs. */
-  | { [Name in Topic]: { type: Name; value: Views[Name] } }[Topic]
+  | { [Name in keyof All]: { type: Name; value: All[Name] } }[keyof All]
   /** Of any run, as it happens. */
   | { type: 'event'; event: StoredEvent }
   /** Why a view is out of date. Null once it no longer is. */
-  | { type: 'problem'; topic: Topic; message: string | null };
+  | { type: 'problem'; topic: keyof All; message: string | null };
 
 export interface ChangeWatch extends Disposable {
   /** Looks at once, as after something was done. */
@@ -41,12 +41,14 @@ const LOOKS_AFTER_NEWS_MS = [50, 200, 600];
 const EVENT_WAIT_MS = 4000;
 const STOPPED = 'The service is stopped. Start it with `daedalus up`.';
 
-type Read<Name extends Topic> = (
-  session: Session,
-  onError: (error: unknown) => void,
-) => Promise<Views[Name]> | Views[Name];
+export type Readers<All> = {
+  [Name in keyof All]: (
+    session: Session,
+    onError: (error: unknown) => void,
+  ) => Promise<All[Name]> | All[Name];
+};
 
-const READERS: { [Name in Topic]: Read<Name> } = {
+export const READERS: Readers<Views> = {
   async runs(session) {
     const lists = [{ open: true }, { open: false, limit: ENDED_RUNS }].map((each) => listRuns(session, each));
     const byId = new Map((await Promise.all(lists)).flat().map((run) => [run.id, run]));
@@ -56,7 +58,7 @@ const READERS: { [Name in Topic]: Read<Name> } = {
   projects: listProjects,
 };
 
-class Watch implements ChangeWatch {
+class Watch<All> implements ChangeWatch {
   private readonly stopping = new AbortController();
   private readonly told = new Map<string, string>();
   /** The workers that are listened to, and how far each one's log has been read. */
@@ -67,7 +69,8 @@ class Watch implements ChangeWatch {
 
   constructor(
     private readonly session: Session,
-    private readonly listener: (change: Change) => void,
+    private readonly readers: Readers<All>,
+    private readonly listener: (change: Change<All>) => void,
   ) {
     void this.keepLooking();
   }
@@ -83,7 +86,7 @@ class Watch implements ChangeWatch {
   }
 
   private async keepLooking(): Promise<void> {
-    const topics = Object.keys(READERS) as Topic[];
+    const topics = Object.keys(this.readers) as (keyof All & string)[];
     for (let first = true; !this.stopping.signal.aborted; first = false) {
       // The first look starts the embedded server, as any command does. A later one must not undo `down`.
       const isDown = !first && this.isDown();
@@ -108,19 +111,19 @@ class Watch implements ChangeWatch {
   }
 
   /** Returns what went wrong. */
-  private async look(type: Topic): Promise<string | null> {
+  private async look(type: keyof All & string): Promise<string | null> {
     let problem = null;
     const onError = (error: unknown): void => void (problem = messageOf(error));
     try {
-      const value = await READERS[type](this.session, onError);
-      this.tellIfNew(type, { type, value } as Change, value);
+      const value = await this.readers[type](this.session, onError);
+      this.tellIfNew(type, { type, value } as Change<All>, value);
     } catch (error) {
       onError(error);
     }
     return problem;
   }
 
-  private tellIfNew(key: string, change: Change, value: unknown): void {
+  private tellIfNew(key: string, change: Change<All>, value: unknown): void {
     const text = JSON.stringify(value);
     if (text === (this.told.get(key) ?? 'null') || this.stopping.signal.aborted) return;
     this.told.set(key, text);
@@ -160,7 +163,16 @@ class Watch implements ChangeWatch {
   }
 }
 
-/** What a dashboard shows, kept up to date until it is disposed of. Workers push their events. */
+/** Keeps views up to date until it is disposed of. Workers push their events. */
+export function watchViews<All>(
+  session: Session,
+  readers: Readers<All>,
+  listener: (change: Change<All>) => void,
+): ChangeWatch {
+  return new Watch(session, readers, listener);
+}
+
+/** The views that every dashboard has. */
 export function watchChanges(session: Session, listener: (change: Change) => void): ChangeWatch {
-  return new Watch(session, listener);
+  return watchViews(session, READERS, listener);
 }

@@ -7,11 +7,12 @@ import {
   runDiffSchema,
   type RunResults,
   runResultsSchema,
+  type Span,
   type TranscriptPage,
   transcriptPageSchema,
 } from '../domain/run-details.ts';
 import type { RunStatus } from '../domain/status.ts';
-import { type Span, timelineOf } from '../domain/timeline.ts';
+import { timelineOf } from '../domain/timeline.ts';
 import type { PageQuery, RunPage } from '../temporal/read-status.ts';
 import { askAboutFile, Follower, listRunFiles, readRunFile } from './follow.ts';
 import type { Session } from './session.ts';

@@ -65,3 +65,13 @@ export const transcriptPageSchema = z.object({
 });
 export type TranscriptPage = z.infer<typeof transcriptPageSchema>;
 export type TranscriptEntry = TranscriptPage['entries'][number];
+
+export const spanSchema = z.object({
+  step: z.string(),
+  label: z.string(),
+  state: z.enum(['running', 'passed', 'failed', 'stopped']),
+  started_at: z.string(),
+  ended_at: z.string().nullable(),
+  text: z.string().describe('What it is doing, or what came of it.'),
+});
+export type Span = z.infer<typeof spanSchema>;

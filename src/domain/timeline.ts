@@ -1,15 +1,5 @@
-import { z } from 'zod';
 import type { RunEvent } from './events.ts';
-
-export const spanSchema = z.object({
-  step: z.string(),
-  label: z.string(),
-  state: z.enum(['running', 'passed', 'failed', 'stopped']),
-  started_at: z.string(),
-  ended_at: z.string().nullable(),
-  text: z.string().describe('What it is doing, or what came of it.'),
-});
-export type Span = z.infer<typeof spanSchema>;
+import type { Span } from './run-details.ts';
 
 /** Each step of a run, in the order of their starts. One that the run's end cut short has `stopped`. */
 export function timelineOf(events: readonly RunEvent[], runEndedAt: string | null): Span[] {

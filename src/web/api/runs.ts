@@ -19,10 +19,10 @@ import {
   placeSchema,
   runDiffSchema,
   runResultsSchema,
+  spanSchema,
   transcriptPageSchema,
 } from '../../domain/run-details.ts';
 import { PHASES } from '../../domain/status.ts';
-import { spanSchema } from '../../domain/timeline.ts';
 import { type App, Routes } from './route.ts';
 import {
   actionSchema,

@@ -2,7 +2,7 @@ import { type ReactNode, useMemo } from 'react';
 import { Link } from 'wouter';
 import type { StoredEvent } from '../../../domain/events.ts';
 import { duration, usd } from '../../../domain/text.ts';
-import type { Span } from '../../../domain/timeline.ts';
+import type { Span } from '../../../domain/run-details.ts';
 import type { Report } from '../../api/schemas.ts';
 import { path } from '../api.ts';
 import { useNow } from '../live.ts';

@@ -1,4 +1,4 @@
-import type { Span } from '../../../domain/timeline.ts';
+import type { Span } from '../../../domain/run-details.ts';
 import type { Run } from '../../api/schemas.ts';
 import type { GraphEdge, GraphNode } from '../parts/graph.tsx';
 
