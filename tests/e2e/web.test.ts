@@ -48,10 +48,7 @@ withBrowser(
         })[task],
       reviewer: [review('advisory', `Name the argument. ${MARKUP}`)],
     });
-    await using web = await openDashboard(world, {
-      ...model.env,
-      DAEDALUS_RUNNER: process.env.TEST_RUNNER ?? 'claude',
-    });
+    await using web = await openDashboard(world, model.env);
     const { page } = web;
     const faults = [];
     const look = async (name: string) => faults.push(...(await faultsOf(page, name)));

@@ -1,17 +1,22 @@
-import { QueryClientProvider } from '@tanstack/react-query';
+import { QueryClientProvider, useQuery } from '@tanstack/react-query';
 import { type ReactNode, useLayoutEffect } from 'react';
 import { createRoot } from 'react-dom/client';
-import { ApiError, queries, SESSION, useApi } from './api.ts';
+import { type ApiError, ask, queries, SESSION } from './api.ts';
 import { Login } from './login.tsx';
 import { Loaded } from './parts/states.tsx';
 import { Shell } from './shell.tsx';
 import { useDark } from './theme.ts';
 
+/** Null for whoever is not logged in. */
+function readSession(): Promise<{ auth: boolean } | null> {
+  return ask<{ auth: boolean }>(SESSION).catch((error: ApiError) => (error.status === 401 ? null : Promise.reject(error)));
+}
+
 function Root(): ReactNode {
-  const session = useApi<{ auth: boolean }>(SESSION);
+  const session = useQuery({ queryKey: [SESSION], queryFn: readSession });
   const [dark] = useDark();
   useLayoutEffect(() => void (document.documentElement.style.colorScheme = dark ? 'dark' : 'light'), [dark]);
-  if (session.error instanceof ApiError && session.error.status === 401) return <Login />;
+  if (session.data === null) return <Login />;
   if (session.data) return <Shell auth={session.data.auth} />;
   return (
     <main className="login">
