@@ -29,11 +29,12 @@ export function isFolder(path: string): boolean {
 export function standardFolder(kind: 'data' | 'config', variables: Variables): string {
   const xdg = kind === 'data' ? variables.XDG_DATA_HOME : variables.XDG_CONFIG_HOME;
   if (xdg && isAbsolute(xdg)) return join(xdg, 'daedalus');
-  const folders =
-    process.platform === 'darwin'
-      ? { data: 'Library/Application Support', config: 'Library/Preferences' }
-      : { data: '.local/share', config: '.config' };
-  return join(homeOf(variables), folders[kind], 'daedalus');
+  const folder = kind === 'data' ? '.local/share' : '.config';
+  return join(
+    homeOf(variables),
+    process.platform === 'darwin' ? 'Library/Application Support' : folder,
+    'daedalus',
+  );
 }
 
 /** A folder is within itself. */

@@ -11,8 +11,6 @@ import {
   type TurnEnd,
 } from './runner.ts';
 
-export { NO_KEY };
-
 const blockSchema = z.object({
   type: z.string(),
   id: z.string().optional(),

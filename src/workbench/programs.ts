@@ -1,6 +1,7 @@
 import type { McpServers } from '../domain/mcp.ts';
 import type { ProviderKind } from '../domain/model-access.ts';
-import { NO_KEY, PROVIDER_ENV } from '../runners/claude.ts';
+import { PROVIDER_ENV } from '../runners/claude.ts';
+import { NO_KEY } from '../runners/runner.ts';
 import { COPILOT } from '../runners/copilot/program.ts';
 import { INSIDE, MODEL_PORT } from '../sandbox/layout.ts';
 import { ACTIVITY_FILE, SESSION_FILES } from './layout.ts';
