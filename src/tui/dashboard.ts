@@ -145,7 +145,7 @@ export class Dashboard implements Host {
       ...(top ?? this.tabs[this.topic]).bindings(),
       { names: ['escape'], hint: top && ['Esc', 'back'], run: () => top && this.close(top) },
       ...TOPICS.map((_, index) => ({ names: [`${index + 1}`], run: () => this.show(index) })),
-      { names: ['tab'], hint: top ? undefined : ['Tab', 'next'], run: () => this.show(at + 1) },
+      { names: ['tab'], run: () => this.show(at + 1) },
       { names: ['shift-tab'], run: () => this.show(at - 1) },
       { names: ['r'], hint: top ? undefined : ['r', 'refresh'], run: () => this.refresh() },
       { names: ['q'], hint: ['q', 'quit'], run: () => this.around.quit() },

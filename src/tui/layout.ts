@@ -70,7 +70,8 @@ export interface Column<Item> {
 function fitted<Item>(columns: Column<Item>[], width: number): Column<Item>[] {
   const left = width - columns.reduce((sum, column) => sum + column.width + GAP.length, 0);
   const sparest = columns.reduce((one, other) => ((other.spare ?? 0) >= (one.spare ?? 0) ? other : one));
-  if (left >= 0) return columns.map((each) => (each.grows ? { ...each, width: each.width + left } : each));
+  const share = Math.floor(left / columns.filter(({ grows }) => grows).length);
+  if (left >= 0) return columns.map((each) => (each.grows ? { ...each, width: each.width + share } : each));
   if (columns.length === 1) return [{ ...sparest, width: width - GAP.length }];
   return fitted(
     columns.filter((column) => column !== sparest),

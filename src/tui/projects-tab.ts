@@ -10,7 +10,7 @@ import { List } from './scroll.ts';
 import type { Binding, Host, Size, View } from './view.ts';
 
 const COLUMNS: Column<ProjectSummary>[] = [
-  { title: 'NAME', width: 22, text: ({ name }) => name },
+  { title: 'NAME', width: 18, grows: true, text: ({ name }) => name },
   {
     title: 'STATUS',
     width: 7,
@@ -25,7 +25,7 @@ const COLUMNS: Column<ProjectSummary>[] = [
     spare: 1,
     text: ({ last_used }) => (last_used ? `${since(last_used)} ago` : 'never'),
   },
-  { title: 'WHERE', width: 16, grows: true, spare: 4, text: ({ folder, url }) => folder ?? url ?? '' },
+  { title: 'WHERE', width: 14, grows: true, spare: 4, text: ({ folder, url }) => folder ?? url ?? '' },
 ];
 
 /** With no outcome, the user has only detached. */

@@ -18,7 +18,7 @@ const LINE_CHARACTERS = 500;
 const REST_MS = 150;
 const MARKS = { waiting: '○', running: '▸', done: '✓' };
 
-function summaryOf(run: RunReport): string {
+function summaryOf(run: RunReport, costUsd: number): string {
   const tasks = run.tasks.map(({ id, state, description, depends_on }) => [
     `${MARKS[state]} ${id}`,
     state === 'running' && run.ended_at ? 'stopped' : state,
@@ -27,7 +27,7 @@ function summaryOf(run: RunReport): string {
   ]);
   const facts = [
     ['Run', `${run.id}: ${run.title}`],
-    ['Phase', `${run.phase}, ${elapsed(run)}, ${usd(run.cost_usd)} of ${usd(run.budget_usd)}`],
+    ['Phase', `${run.phase}, ${elapsed(run)}, ${usd(costUsd)} of ${usd(run.budget_usd)}`],
     ['Repo', `${run.repo}, on ${run.branch}`],
     ['Waiting', run.waiting],
     ['Steering', run.pending_feedback > 0 && `${run.pending_feedback} not yet read`],
@@ -76,7 +76,8 @@ export class RunDetail implements View {
     if (!this.report) return [cut(this.problem ?? `Reading ${this.id}…`, width)];
     const activity = this.problem ? [...this.log, this.problem] : this.log;
     const least = Math.min(activity.length + 1, Math.floor(height / 3));
-    const above = this.pager.rows(summaryOf(this.report), { width, height: height - least });
+    const summary = summaryOf(this.report, this.host.live.costOf(this.report));
+    const above = this.pager.rows(summary, { width, height: height - least });
     const room = height - above.length - 1;
     const latest = room > 0 ? activity.slice(-room).map((line) => cut(line, width)) : [];
     return fill([...above, rule('Activity', width), ...latest], height);

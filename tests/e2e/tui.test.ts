@@ -120,7 +120,7 @@ test('a run is rejected, approved, steered, resumed and abandoned from the keybo
   await tui.press('Enter');
   await tui.shows(/Sent to/);
   await tui.tmux('resize-window', '-x', '40', '-y', '10');
-  await tui.shows(/^Projects +\[Runs \(1\)\] +Inbox\n(.{0,40}\n){8}.*\? keys$/);
+  await tui.shows(/^Projects +\[Runs \(1\)\] +Inbox.*\n(.{0,40}\n){8}.*\? keys$/);
   await tui.tmux('resize-window', '-x', '100', '-y', '30');
   working.open();
 
