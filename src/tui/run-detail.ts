@@ -37,7 +37,7 @@ function summaryOf(run: RunReport, costUsd: number): string {
     ['Follow-up', run.follow_up && formatFollowUp(run.follow_up)],
   ].filter((row): row is string[] => Boolean(row[1]));
   const pauses = run.inbox.map(({ reason }) => `Paused: ${reason}`);
-  return [table(facts), ...pauses, table(tasks)].filter(Boolean).join('\n\n');
+  return [table(facts), table(tasks), ...pauses].filter(Boolean).join('\n\n');
 }
 
 /** One run: its state and tasks above, and its latest activity below. */

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
 import { bash, DOUBLE, latch, plan, review, say, textOf, write } from '../support/script.ts';
 import { openTerminal } from '../support/terminal.ts';
-import { eventually, useWorld, writeFiles } from '../support/world.ts';
+import { useWorld, writeFiles } from '../support/world.ts';
 
 const world = useWorld();
 const MODES = '#{alternate_on} #{cursor_flag} #{wrap_flag}';
@@ -80,29 +80,37 @@ test('projects are created, renamed, started, attached to and stopped, while Tem
   await tui.endsCleanly();
 });
 
-test('a run is rejected, approved, steered, resumed and abandoned from the keyboard', async () => {
-  const working = latch();
+test('a run is answered, rejected, approved, steered and abandoned from the keyboard', async () => {
+  const [working, reviewing] = [latch(), latch()];
   const { start, model, repo } = await world.scenario({
     planner: ({ visit }) => [
-      plan([
-        { id: 'double', description: visit ? 'Multiply by two.' : 'Use a \x1b]2;owned\x07\x1b[2J^rloop %s.' },
-      ]),
+      [
+        plan([], { questions: ['Which numbers?'] }),
+        plan([{ id: 'double', description: 'Use a \x1b]2;owned\x07\x1b[2J^rloop %s.' }]),
+        plan([{ id: 'double', description: 'Multiply by two.' }]),
+      ][visit],
     ],
     implementer: [bash('echo looking around'), working.before(write(DOUBLE)), say('Done.')],
-    reviewer: [review('escalate', 'A person should look.')],
+    reviewer: [reviewing.before(review('pass'))],
   });
   await using tui = await openTui(model.env);
   await tui.press('3');
   await tui.shows(/Nothing waits for you/);
   const id = await start(['--approve-plan']);
 
-  await tui.shows(/Inbox \(1 waiting\)[^]*waits for your approval[^]*Use a .*\^rloop %s\./);
+  await tui.shows(/Inbox \(1 waiting\)[^]*Which numbers\?[^]*c resume/);
+  await tui.press('c');
+  await tui.enter('Whole ones. --budget 77');
+  await tui.shows(/of \$77\.00[^]*waits for your approval[^]*Use a .*\^rloop %s\./);
   expect(await tui.tmux('display-message', '-p', '#{pane_title}')).not.toContain('owned');
   await tui.press('x', 'Enter');
   await tui.shows(/Say what should change/);
   await tui.enter('No loops.');
   await tui.shows(/Multiply by two[^]*a approve/);
-  expect(model.briefs('planner')[1]).toContain('No loops.');
+  expect(model.briefs('planner')[1]).toContain('Whole ones.');
+  expect(model.briefs('planner')[2]).toContain('No loops.');
+  await tui.press('o');
+  await tui.shows(/^Paused: The plan waits[^]*Multiply by two[^]*a approve/m);
   await tui.press('a');
   await tui.shows(new RegExp(`Approve ${id}-.*\\[y/N\\]`));
   await tui.press('y');
@@ -124,13 +132,13 @@ test('a run is rejected, approved, steered, resumed and abandoned from the keybo
   await tui.tmux('resize-window', '-x', '100', '-y', '30');
   working.open();
 
-  await tui.shows(/Paused: [^]*c resume/);
+  await reviewing.reached;
+  await tui.shows(/✓ double +done/);
   expect(model.calls.map(textOf).join()).toContain('quit, and say\nwhy: 二倍');
-  await tui.press('c');
-  await tui.enter('--budget 77 Look again.');
-  await tui.shows(/of \$77\.00[^]*Resumed/);
-  await eventually(() => model.calls.some((call) => textOf(call).includes('Look again.')));
-  await world.settled(id);
+  await tui.press('l', 'g');
+  await tui.shows(/Paused: [^]*^Esc back/m);
+  await tui.press('Escape');
+  await tui.shows(/l log/);
 
   await tui.press('DC');
   await tui.shows(/Abandon .*\[y\/N\]/);
@@ -138,7 +146,7 @@ test('a run is rejected, approved, steered, resumed and abandoned from the keybo
   await tui.shows(/Del abandon/);
   expect((await world.cli(['status', id])).json.ended_at).toBeNull();
   await tui.press('Escape');
-  await tui.shows(new RegExp(`\\$\\d+\\.\\d\\d today[^]*> ${id} +paused`));
+  await tui.shows(new RegExp(`\\$\\d+\\.\\d\\d today[^]*> ${id} +(testing|reviewing)`));
   await tui.press('DC', 'y', 'q');
   await tui.endsCleanly();
   expect((await world.cli(['status', id])).json.phase).toBe('abandoned');
