@@ -93,6 +93,41 @@ export {
   pageRuns,
   readTranscript,
 } from './client/run-details.ts';
+export {
+  addDependency,
+  addProjects,
+  createProgramme,
+  getProgramme,
+  listProgrammes,
+  removeDependency,
+  removeProgramme,
+  removeProjects,
+  replaceProgramme,
+} from './client/programmes.ts';
+export {
+  abandonProgrammeRun,
+  getProgrammeRun,
+  listProgrammeRuns,
+  type ProgrammeRunRequest,
+  setProgrammeBudget,
+  startProgrammeRun,
+} from './client/programme-runs.ts';
+export {
+  cascadeNow,
+  type CascadeStep,
+  type ForemanRequest,
+  previewCascade,
+  startForeman,
+  stopForeman,
+} from './client/foreman.ts';
+export {
+  type ForemanReport,
+  getForemanStatus,
+  type ProgrammeReport,
+  showProgramme,
+} from './client/foreman-status.ts';
+export type { Dependency, Programme } from './domain/programme.ts';
+export type { ProgrammeRunStatus } from './domain/programme-run.ts';
 export { collectGarbage } from './client/maintenance.ts';
 export { getReview, type ReviewRequest, startReview } from './client/review.ts';
 export { type BatchPlan, type BatchRequest, planBatch } from './client/plan-batch.ts';

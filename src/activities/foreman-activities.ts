@@ -26,7 +26,10 @@ export interface Looked extends Seen {
   problem?: { reason: string; lasting: boolean };
 }
 
-export interface Ended extends Pick<RunStatus, 'id' | 'phase' | 'branch' | 'pr_url' | 'current_sha' | 'error'> {
+export interface Ended extends Pick<
+  RunStatus,
+  'id' | 'phase' | 'branch' | 'pr_url' | 'current_sha' | 'error'
+> {
   tickets?: Ticket[];
 }
 
@@ -89,7 +92,10 @@ export function foremanErrands(host: Host): ForemanErrands {
 
     lookAtRuns: (id, programme, runs) =>
       attempting(host, id, async () => {
-        const [ended, engaged] = await Promise.all([Promise.all(runs.map(endOf)), engagedProjects(programme)]);
+        const [ended, engaged] = await Promise.all([
+          Promise.all(runs.map(endOf)),
+          engagedProjects(programme),
+        ]);
         return { ended: ended.flat(), engaged };
       }),
   };
@@ -105,7 +111,11 @@ export function foremanActivities(host: Host): ForemanActivities {
         const environment = await readerEnvironment(host, input);
         await ensureUpstreams(host, input, await host.backends.get(environment.backend), signal);
         const { base: branch, commit } = input.options!.upstreams![0]!;
-        const site = await readerSite(host, { input, environment, base: { branch, commit }, start: commit }, signal);
+        const site = await readerSite(
+          host,
+          { input, environment, base: { branch, commit }, start: commit },
+          signal,
+        );
         await host.sites.save(site.context);
       }),
 

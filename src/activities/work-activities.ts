@@ -1,6 +1,7 @@
 import type { Inspection, Scoring } from '../domain/findings.ts';
 import type { Answers } from '../domain/follow-up.ts';
 import { type Plan } from '../domain/plan.ts';
+import type { Tickets } from '../domain/programme-tickets.ts';
 import { describeProof } from '../domain/proof-section.ts';
 import { countsOf, describeRun, isMostlyRed, isProven } from '../domain/proof.ts';
 import { claimsOf, type Critique, type Draft } from '../domain/reconstruction.ts';
@@ -72,6 +73,9 @@ function describeResult({
       return { summary: (result as Stint).summary };
     case 'critique':
       return { summary: (result as Critique).summary };
+    case 'cascade':
+    case 'split':
+      return { summary: `decided on ${plural((result as Tickets).projects.length, 'project')}` };
     case 'describe':
       return { summary: (result as PullRequestText).title };
     case 'respond':

@@ -7,6 +7,7 @@ import { SHORT_FORMS } from './short-forms.ts';
 import { table } from './terminal.ts';
 import { groupByTopic, listedAs } from './topics.ts';
 import { addCompletionCommands } from './tree/completion.ts';
+import { addProgrammeCommands } from './tree/programmes.ts';
 import { addRepoCommands } from './tree/repos.ts';
 import { addBoardCommands } from './tree/board.ts';
 import { addEdictCommands } from './tree/edicts.ts';
@@ -51,6 +52,7 @@ export function buildProgram(): Command {
   addRunnerCommands(program);
   addSkillCommands(program);
   addRepoCommands(program);
+  addProgrammeCommands(program);
   addMemoryCommands(program);
   addBoardCommands(program);
   addEdictCommands(program);

@@ -3,6 +3,7 @@ import { WorkflowNotFoundError } from '@temporalio/client';
 import { runningWorker } from '../config/state-files.ts';
 import { BATCH_WORKFLOW, type BatchInput, type BatchStatus } from '../domain/batch.ts';
 import { FinalError, InputError } from '../domain/errors.ts';
+import { PROGRAMME_WORKFLOW } from '../domain/programme-run.ts';
 import { SIGNALS, STATUS_QUERY } from '../domain/protocol.ts';
 import { newRunId } from '../domain/start-options.ts';
 import { remoteKey } from '../forges/remote-url.ts';
@@ -92,7 +93,7 @@ async function tellToAbandon(session: Session, { workflowId, runId }: Located): 
   }
 }
 
-async function settled<T>(look: () => Promise<T>, isDone: (seen: T) => boolean): Promise<T> {
+export async function settled<T>(look: () => Promise<T>, isDone: (seen: T) => boolean): Promise<T> {
   for (const start = Date.now(); ; await sleep(200)) {
     const seen = await look();
     if (isDone(seen) || Date.now() - start > SETTLE_MS) return seen;
@@ -113,6 +114,7 @@ export async function abandonBatch(session: Session, batch: Located): Promise<Ba
 export async function abandonAll(session: Session): Promise<Abandoned> {
   if (isBlank(session)) return { batches: [], runs: [], pending: [] };
   const batches = await listStanding<BatchSummary>(session, BATCH_WORKFLOW);
+  for (const each of await listStanding(session, PROGRAMME_WORKFLOW)) await tellToAbandon(session, each);
   const open = await listExecutions(await session.temporal(), { open: true });
   for (const each of [...batches, ...open]) await tellToAbandon(session, each);
   if (batches.length + open.length > 0) await ensureEmbeddedService(session);

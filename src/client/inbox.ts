@@ -1,4 +1,5 @@
 import type { Decision, InboxEntry, InboxKind } from '../domain/inbox.ts';
+import { cascadeInbox } from './inbox-cascades.ts';
 import { questionInbox } from './inbox-questions.ts';
 import { runInbox } from './inbox-runs.ts';
 import { skillInbox } from './inbox-skills.ts';
@@ -27,7 +28,7 @@ export interface InboxQuery {
   onError?: (error: unknown) => void;
 }
 
-const SOURCES: InboxSource[] = [runInbox, skillInbox, questionInbox];
+const SOURCES: InboxSource[] = [runInbox, skillInbox, questionInbox, cascadeInbox];
 
 /** Oldest first. */
 export async function listInbox(session: Session, { kind, onError }: InboxQuery = {}): Promise<InboxEntry[]> {

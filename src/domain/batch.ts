@@ -55,7 +55,7 @@ export function isSettled({ state }: TicketOutcome): boolean {
   return state !== 'waiting' && state !== 'started';
 }
 
-export function wentWrong({ state }: TicketOutcome): boolean {
+export function wentWrong({ state }: { state: string }): boolean {
   return state === 'failed' || state === 'abandoned' || state === 'skipped';
 }
 
@@ -67,7 +67,9 @@ export function tally({ tickets, cost_usd }: Pick<BatchStatus, 'tickets' | 'cost
   return `${parts.join(', ')}, for ${usd(cost_usd)}`;
 }
 
-export function resultOf({ state, pr_url, branch, reason }: TicketOutcome): string {
+export type Result = Pick<TicketOutcome, 'pr_url' | 'branch' | 'reason'> & { state: string };
+
+export function resultOf({ state, pr_url, branch, reason }: Result): string {
   return (state === 'done' ? (pr_url ?? branch) : reason) ?? '';
 }
 
@@ -75,7 +77,10 @@ export function resultOf({ state, pr_url, branch, reason }: TicketOutcome): stri
 export class BatchBoard {
   private readonly entries: Map<string, { ticket: BatchTicket; outcome: TicketOutcome }>;
 
-  constructor(tickets: BatchTicket[]) {
+  constructor(
+    tickets: BatchTicket[],
+    private readonly atOnce = RUNS_AT_ONCE,
+  ) {
     const blank = {
       state: 'waiting',
       run: null,
@@ -103,7 +108,7 @@ export class BatchBoard {
   /** The first that waits for nothing more, if there is room. Somebody else's run has no id here yet, and takes none. */
   next(): BatchTicket | undefined {
     const launched = this.outcomes.filter(({ state, run }) => state === 'started' && run !== null);
-    if (launched.length >= RUNS_AT_ONCE) return undefined;
+    if (launched.length >= this.atOnce) return undefined;
     const hasSettled = (name?: string): boolean => name === undefined || isSettled(this.outcomeOf(name));
     for (const { ticket, outcome } of this.entries.values())
       if (outcome.state === 'waiting' && hasSettled(ticket.under) && ticket.needs.every(hasSettled))

@@ -108,7 +108,8 @@ export class Cascade {
     const feeders = new Set([project]);
     for (const name of this.graph.order.toReversed().filter((each) => each !== project)) {
       const edges = [...feeders].flatMap((each) => this.graph.edgesInto(each));
-      if (edges.some(({ upstream, strategy }) => upstream === name && strategy !== 'manual')) feeders.add(name);
+      if (edges.some(({ upstream, strategy }) => upstream === name && strategy !== 'manual'))
+        feeders.add(name);
     }
     return [...feeders].reverse().filter((name) => {
       if (engaged.includes(name)) return true;

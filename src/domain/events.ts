@@ -27,7 +27,7 @@ export type LifecycleEvent =
   | { type: 'workflow_failed'; error: string }
   | { type: 'question_asked'; item: string; repo: string; question: string; blocking: boolean }
   | { type: 'question_resolved'; item: string; repo: string; question: string }
-  | ({ type: 'batch_completed' } & Pick<BatchStatus, 'source' | 'cost_usd' | 'tickets'>);
+  | ({ type: 'batch_completed'; programme?: string } & Pick<BatchStatus, 'source' | 'cost_usd' | 'tickets'>);
 
 /** What only the run's own log shows. */
 export type ProgressEvent =

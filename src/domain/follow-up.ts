@@ -25,15 +25,18 @@ export interface Round {
   /** By name. */
   checks: string[];
   conflicts: boolean;
+  /** The run's upstreams have merged, so its pins move, and it is tested against those commits. */
+  repins?: boolean;
   proven: Proven;
   /** By the run and its earlier rounds. */
   spentUsd: number;
 }
 
-export type Work = Pick<Round, 'remarks' | 'checks' | 'conflicts'>;
+export type Work = Pick<Round, 'remarks' | 'checks' | 'conflicts' | 'repins'>;
 
-export function titleOf({ remarks, checks, conflicts }: Work): string {
+export function titleOf({ remarks, checks, conflicts, repins }: Work): string {
   const parts = [
+    repins && 'pin the merged upstreams',
     remarks.length > 0 && `answer ${plural(remarks.length, 'remark')}`,
     checks.length > 0 && `mend ${someOf(checks, 2)}`,
     conflicts && 'merge the base in',
@@ -114,6 +117,8 @@ export interface FollowUpInput {
   failed?: { round: string; work: Work };
   /** A head whose description says that it has no proof yet. */
   unproven?: string;
+  /** Its upstreams have merged, and no round has been started for that yet. */
+  mustRepin?: boolean;
   activeAt: number;
   readAt: number;
 }

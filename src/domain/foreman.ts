@@ -7,11 +7,13 @@ import type { Intent } from './run-input.ts';
 import { plural } from './text.ts';
 
 export const FOREMAN_WORKFLOW = 'foremanWorkflow';
-export const SURVEY_WORKFLOW = 'surveyWorkflow';
 export const ORDERS_SIGNAL = 'orders';
 /** An item's id goes on with its Foreman's id. */
 export const CASCADE_ITEM = 'cascade-';
-export const ACTIONS = { auto: 'propagate', notify: 'notify', manual: 'skip' } as const satisfies Record<Strategy, string>;
+export const ACTIONS = { auto: 'propagate', notify: 'notify', manual: 'skip' } as const satisfies Record<
+  Strategy,
+  string
+>;
 
 export function foremanWorkflowId(programme: string): string {
   return `foreman-${programme.toLowerCase()}`;
@@ -59,7 +61,8 @@ export interface CascadeEntry {
   /** Several are joined by commas. */
   upstream: string;
   downstream: string;
-  action: (typeof ACTIONS)[Strategy] | 'unaffected' | 'delivered' | 'merged' | 'closed' | 'rejected' | 'failed';
+  action:
+    (typeof ACTIONS)[Strategy] | 'unaffected' | 'delivered' | 'merged' | 'closed' | 'rejected' | 'failed';
   message: string;
   run?: string;
 }
@@ -101,7 +104,19 @@ export interface ForemanStatus {
   ordersDone?: string;
 }
 
-export function summaryOf(projects: Pick<ProjectPlan, 'progressPct' | 'agentState'>[]): string {
+export function blankStatus(programme: string): ForemanStatus {
+  const message = `Start it with \`daedalus foreman start ${programme}\`.`;
+  return {
+    id: null,
+    state: 'idle',
+    message,
+    plan: { programme, summary: '', activeProjects: [] },
+    cascadeLog: [],
+    inbox: [],
+  };
+}
+
+export function summaryOf(projects: { progressPct: number; agentState: string }[]): string {
   const mean = projects.reduce((sum, { progressPct }) => sum + progressPct, 0) / (projects.length || 1);
   const busy = projects.filter(({ agentState }) => agentState !== 'idle').length;
   return `${plural(projects.length, 'project')}, ${Math.round(mean)}% done on average, ${busy} not at rest`;
@@ -117,7 +132,12 @@ export function itemIdOf({ id, programme }: Crew, project: string, work?: Work):
   return `${CASCADE_ITEM}${id}-${programme.projects.indexOf(project) + 1}${work ? `-${work.run}` : ''}`;
 }
 
-function inboxOf(settings: ForemanSettings, memory: ForemanMemory, cascade: Cascade, repo: string): InboxEntry[] {
+function inboxOf(
+  settings: ForemanSettings,
+  memory: ForemanMemory,
+  cascade: Cascade,
+  repo: string,
+): InboxEntry[] {
   const { work } = cascade.of(repo);
   const problem = Object.hasOwn(memory.problems, repo) && memory.problems[repo];
   const entry = (since: number, about?: Work): Pick<InboxEntry, 'id' | 'kind' | 'repo' | 'since'> => ({
@@ -171,7 +191,9 @@ export function foremanStatus(
   return {
     ...{ id, inbox, cascadeLog: memory.log, ordersDone: memory.ordersDone },
     state: isStopped ? 'stopped' : isJudging || !memory.ordersDone ? 'planning' : 'monitoring',
-    message: isStopped ? 'It starts nothing. When it is started again, it takes up what it missed.' : doing + until + asks,
+    message: isStopped
+      ? 'It starts nothing. When it is started again, it takes up what it missed.'
+      : doing + until + asks,
     plan: { programme: programme.name, summary: summaryOf(activeProjects), activeProjects },
     options: { intervalSeconds, settleSeconds, budgetUsd },
   };

@@ -1,6 +1,6 @@
 import type { Action, InboxItem } from './status.ts';
 
-export const INBOX_KINDS = ['run', 'skill', 'question'] as const;
+export const INBOX_KINDS = ['run', 'skill', 'question', 'cascade'] as const;
 export type InboxKind = (typeof INBOX_KINDS)[number];
 
 export interface InboxEntry extends InboxItem {

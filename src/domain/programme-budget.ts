@@ -75,7 +75,8 @@ export class Pool {
   }
 
   private accountOf(run: string): Account {
-    if (!this.accounts.has(run)) this.accounts.set(run, { granted: 0, spent: 0, ended: false, wanting: false });
+    if (!this.accounts.has(run))
+      this.accounts.set(run, { granted: 0, spent: 0, ended: false, wanting: false });
     return this.accounts.get(run)!;
   }
 

@@ -1,4 +1,4 @@
-import type { BatchTicket, TicketOutcome } from './batch.ts';
+import { type BatchTicket, type TicketOutcome, wentWrong } from './batch.ts';
 import type { Graph, Programme } from './programme.ts';
 import { intentOf, type Ticket } from './programme-tickets.ts';
 import type { RunTemplate } from './run-template.ts';
@@ -54,7 +54,14 @@ export interface ProgrammeRunStatus {
 
 export function programmeStatus({ id, programme, goal, budgetUsd }: ProgrammeRunInput): ProgrammeRunStatus {
   return {
-    ...{ id, programme: programme.name, goal: goal.slice(0, 300), phase: 'planning', survey: null, error: null },
+    ...{
+      id,
+      programme: programme.name,
+      goal: goal.slice(0, 300),
+      phase: 'planning',
+      survey: null,
+      error: null,
+    },
     ...{ budget_usd: budgetUsd, cost_usd: 0, projects: [], merge_order: [] },
   };
 }
@@ -70,10 +77,12 @@ export function engagedIn({ projects }: ProgrammeRunStatus): string[] {
 export function queueTickets(graph: Graph, tickets: Ticket[], input: ProgrammeRunInput): BatchTicket[] {
   const affected = tickets.filter((ticket) => ticket.affected);
   const names = affected.map(({ project }) => project);
-  const needsOf = (project: string): string[] => graph.ancestorsOf(project).filter((each) => names.includes(each));
+  const needsOf = (project: string): string[] =>
+    graph.ancestorsOf(project).filter((each) => names.includes(each));
   const chains = new Map(names.map((name) => [name, 0]));
   for (const project of graph.order.filter((each) => names.includes(each)).reverse())
-    for (const need of needsOf(project)) chains.set(need, Math.max(chains.get(need)!, chains.get(project)! + 1));
+    for (const need of needsOf(project))
+      chains.set(need, Math.max(chains.get(need)!, chains.get(project)! + 1));
   const { id, programme, goal } = input;
   const context = `## Background\n\nThis is one repository’s part of a goal for the programme ${programme.name}. Other runs do the other parts. The whole goal:\n\n${goal}`;
   return affected
@@ -94,7 +103,7 @@ export function mergeOrderText(status: ProgrammeRunStatus, own: string): string 
     const { pr_url, branch } = status.projects.find(({ project }) => project === name)!;
     return name === own ? `**${name}** (this one)` : `${name}: ${pr_url ?? `the branch \`${branch}\``}`;
   };
-  const missing = status.projects.filter(({ state }) => ['failed', 'abandoned', 'skipped'].includes(state));
+  const missing = status.projects.filter(wentWrong);
   return [
     `This is part of one change to the programme ${status.programme}. Merge order:\n`,
     ...status.merge_order.map((stage, index) => `${index + 1}. ${stage.map(link).join(' and ')}`),

@@ -54,7 +54,8 @@ export function trimTicket(ticket: Ticket): Ticket {
 
 /** `context` says where the ticket came from. */
 export function intentOf({ title, description, criteria }: Ticket, context: string, ref: string): Intent {
-  const list = criteria.length > 0 ? ['## Acceptance criteria', criteria.map((each) => `- ${each}`).join('\n')] : [];
+  const list =
+    criteria.length > 0 ? ['## Acceptance criteria', criteria.map((each) => `- ${each}`).join('\n')] : [];
   return { title, criteria, ref, goal: [`# ${title}`, description, ...list, context].join('\n\n') };
 }
 

@@ -57,14 +57,18 @@ export class Graph {
       throw new InputError(`A programme holds ${MAX_PROJECTS} projects at most. Split it.`);
     for (const project of projects) {
       if (!PROJECT_NAME.test(project))
-        throw new InputError('A project is named by its alias in repos.yaml: letters, digits, ".", "_" and "-".');
+        throw new InputError(
+          'A project is named by its alias in repos.yaml: letters, digits, ".", "_" and "-".',
+        );
       if (this.incoming.has(project)) throw new InputError(`${project} is in the programme already.`);
       this.incoming.set(project, []);
     }
     for (const dep of deps) {
       const stranger = [dep.upstream, dep.downstream].find((name) => !this.incoming.has(name));
       if (stranger !== undefined)
-        throw new InputError(`${stranger} is not in the programme. Add it with \`daedalus programmes add-project\`.`);
+        throw new InputError(
+          `${stranger} is not in the programme. Add it with \`daedalus programmes add-project\`.`,
+        );
       if (this.upstreamsOf(dep.downstream).includes(dep.upstream))
         throw new InputError(`${dep.downstream} depends on ${dep.upstream} already.`);
       this.edgesInto(dep.downstream).push(dep);
@@ -110,7 +114,10 @@ export class Graph {
     const upstreams = this.upstreamsOf(project);
     for (const upstream of upstreams) this.visit(upstream, [...path, project]);
     const all = new Set(upstreams.flatMap((upstream) => [upstream, ...this.ancestorsOf(upstream)]));
-    this.ancestry.set(project, this.order.filter((each) => all.has(each)));
+    this.ancestry.set(
+      project,
+      this.order.filter((each) => all.has(each)),
+    );
     this.order.push(project);
   }
 }

@@ -2,6 +2,7 @@ import type { Proof } from './proof.ts';
 import { describeFinding, type Review } from './review.ts';
 import type { Role } from './roles.ts';
 import { duration, oneLine, plural, usd } from './text.ts';
+import type { UpstreamUse } from './upstream.ts';
 
 export interface ProofFacts {
   proof: Proof;
@@ -19,6 +20,8 @@ export interface ProofFacts {
   costUsd: number;
   elapsedMs: number;
   run: string;
+  /** The round only moved pins. */
+  repins?: boolean;
 }
 
 const SHOWN = 25;
@@ -84,6 +87,33 @@ function testLines(facts: ProofFacts): string[] {
   ];
 }
 
+function useOf({ pinned, floating, stale }: UpstreamUse): string {
+  const files = (paths: string[]): string => bounded(paths.map(code)).join(', ');
+  if (stale.length > 0)
+    return `**Not tested against it:** another commit or version is named in ${files(stale)}`;
+  if (pinned.length > 0) return `It is pinned in ${files(pinned)}`;
+  return floating.length > 0
+    ? `It is named by its branch or its folder in ${files(floating)}, and both stood at that commit`
+    : '**No manifest names it**, so the tests used it only if they read that folder, or got it through another dependency';
+}
+
+function upstreamLines({ upstreams = [] }: Proof): string[] {
+  const first = upstreams.flatMap(({ name, unmerged }) => {
+    const url = unmerged?.pull?.replace(/[<>\s]/g, encodeURIComponent);
+    return unmerged ? [url ? `<${url}>` : `the branch ${code(unmerged.branch)} of ${code(name)}`] : [];
+  });
+  const lines = upstreams.map((use) => {
+    const state = use.unmerged ? 'not merged yet' : 'merged';
+    return `- **Upstream** ${code(use.name)} was mounted read-only at ${use.commit} (${state}). ${useOf(use)}.`;
+  });
+  return [
+    ...(first.length > 0
+      ? [`- **Merge order:** first ${bounded(first).join(', then ')}, and then this one.`]
+      : []),
+    ...lines.slice(-SHOWN),
+  ];
+}
+
 function editLines({ removed, skipped, changed, edits }: Proof): string[] {
   const lines = [
     ...named('Tests removed', removed),
@@ -116,6 +146,8 @@ function derivedLines(facts: ProofFacts): string[] {
 function reviewLines(facts: ProofFacts): string[] {
   const { reviews } = facts;
   const asked = [...facts.criteria, ...derivedOf(facts)];
+  if (reviews.length === 0 && facts.repins)
+    return ['**Review:** Daedalus only moved the pins in this round, and no model has reviewed that.'];
   if (reviews.length === 0)
     return ['**Review:** someone else pushed this commit, and no model has reviewed it.'];
   const criteria = reviews.find(({ role }) => role === 'reviewer')?.review.criteria ?? [];
@@ -145,6 +177,7 @@ export function proofSection(facts: ProofFacts): string {
     '## Proof\n',
     ...(issueUrl ? [`- **Ticket:** <${issueUrl.replace(/[<>\s]/g, encodeURIComponent)}>`] : []),
     ...testLines(facts),
+    ...upstreamLines(proof),
     ...accepted.map((decision) => `- **Accepted by a person:** ${text(decision, 600)}`),
     ...editLines(proof),
     `- **Cost and time:** ${usd(costUsd)} and ${duration(elapsedMs)}, in run ${code(run)}.\n`,

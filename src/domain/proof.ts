@@ -1,3 +1,5 @@
+import type { UpstreamUse } from './upstream.ts';
+
 export interface TestOutcome {
   id: string;
   status: 'passed' | 'failed' | 'skipped';
@@ -231,6 +233,7 @@ export interface Proof {
   changed: string[];
   edits: GateEdits;
   weakening: string[];
+  upstreams?: UpstreamUse[];
 }
 
 export function isProven({ withoutChange: { outcome } }: Proof): boolean {

@@ -30,7 +30,7 @@ export const MEMORY_ROLES = ['mnemosyne', 'momus'] as const;
 
 export const SESSION_ROLE = 'autonomous';
 
-export const ROLES = [...PIPELINE_ROLES, ...REVIEW_ROLES, ...MEMORY_ROLES, SESSION_ROLE] as const;
+export const ROLES = [...PIPELINE_ROLES, ...REVIEW_ROLES, ...MEMORY_ROLES, 'foreman', SESSION_ROLE] as const;
 
 export type Role = (typeof ROLES)[number];
 

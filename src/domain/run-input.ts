@@ -1,6 +1,9 @@
 import type { Round } from './follow-up.ts';
 import type { Plan } from './plan.ts';
+import type { Funder } from './programme-budget.ts';
+import type { Survey } from './programme-tickets.ts';
 import type { MergeMethod } from './pull-request.ts';
+import type { Upstream } from './upstream.ts';
 import type { SessionOptions } from './schedule.ts';
 
 export const FORGE_KINDS = ['github', 'azure', 'gitlab', 'gitea', 'none'] as const;
@@ -53,6 +56,8 @@ export interface FollowUpSettings {
   bots: string[];
   merge: (typeof MERGE_RULES)[number];
   mergeMethod: MergeMethod;
+  /** It only moves the pins when the run's upstreams have merged. */
+  onlyPins?: boolean;
 }
 
 /** Settings are fixed when a run starts, and enter Temporal's history, so none is secret. */
@@ -125,6 +130,11 @@ export interface RunOptions {
   /** The run reconstructs the history that this file holds, and changes nothing. */
   bundle?: string;
   round?: Round;
+  /** The other repos of a programme that its sandboxes can read. */
+  upstreams?: Upstream[];
+  survey?: Survey;
+  /** It shares a budget with other runs, and asks for more when its part is spent. */
+  funder?: Funder;
   /** The run is an autonomous session. */
   session?: SessionOptions;
   /** A plan that a person wrote. */

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { inspectionSchema, scoringSchema } from './findings.ts';
 import { answersSchema } from './follow-up.ts';
 import { findMissingCriteria, findPlanFault, type Plan, planSchema } from './plan.ts';
+import { findTicketFault, type Survey, type Tickets, ticketsSchema } from './programme-tickets.ts';
 import { critiqueSchema, draftSchema } from './reconstruction.ts';
 import { pullRequestTextSchema, reviewSchema, type Verdict } from './review.ts';
 import type { Role } from './roles.ts';
@@ -23,6 +24,8 @@ export type Assignment =
   | 'describe'
   | 'inspect'
   | 'score'
+  | 'cascade'
+  | 'split'
   | 'stint'
   | 'reconstruct'
   | 'critique';
@@ -86,6 +89,8 @@ const RESULT_RULES: Record<Assignment, ResultRule> = {
   describe: { schema: pullRequestTextSchema },
   inspect: { schema: inspectionSchema },
   score: { schema: scoringSchema },
+  cascade: { schema: ticketsSchema },
+  split: { schema: ticketsSchema },
   reconstruct: { schema: draftSchema },
   critique: { schema: critiqueSchema },
   stint: { schema: stintSchema },
@@ -97,7 +102,9 @@ const RESULT_RULES: Record<Assignment, ResultRule> = {
   changelog: { findFault: (text: string) => (text.trim() ? undefined : 'The reply is empty.') },
 };
 
-export function resultRule(assignment: Assignment, { issue, criteria }: Intent): ResultRule {
+export function resultRule(assignment: Assignment, { issue, criteria }: Intent, survey?: Survey): ResultRule {
+  if (survey)
+    return { ...RESULT_RULES[assignment], findFault: (tickets: Tickets) => findTicketFault(survey, tickets) };
   return assignment === 'plan' && issue && criteria.length === 0
     ? { schema: planSchema, findFault: (plan: Plan) => findPlanFault(plan) ?? findMissingCriteria(plan) }
     : RESULT_RULES[assignment];

@@ -1,4 +1,4 @@
-import type { RepoRef } from './run-input.ts';
+import type { RepoRef, RunInput } from './run-input.ts';
 
 /** Work that was pushed, and waits to be merged. */
 export interface Offer {
@@ -38,6 +38,11 @@ export interface UpstreamUse extends Pick<Upstream, 'name' | 'commit' | 'unmerge
 
 export function hasChanged({ before, commit }: Upstream): boolean {
   return before !== commit;
+}
+
+/** Whether the run is built against other code than its cached dependencies hold. */
+export function buildsOnChange({ options }: RunInput): boolean {
+  return options?.upstreams?.some(hasChanged) ?? false;
 }
 
 export function stalePins(uses: UpstreamUse[] = []): string[] {

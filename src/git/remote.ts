@@ -19,6 +19,9 @@ export const FETCH_OPTIONS = [
   '--update-shallow',
 ];
 
+/** Holds `heads` and `tags` as the remote has them. */
+export const PUBLISHED = 'refs/published';
+
 export type Setting = [key: string, value: string];
 
 /** The environment of a git that talks to another repo. */
@@ -105,6 +108,11 @@ export class Remote {
       `+refs/heads/${branch}:${ref}`,
     ]);
     return tip();
+  }
+
+  async fetchPublished(): Promise<void> {
+    const specs = ['heads', 'tags'].map((kind) => `+refs/${kind}/*:${PUBLISHED}/${kind}/*`);
+    await this.run('fetch', ['fetch', ...FETCH_OPTIONS, '--prune', '--', this.url, ...specs]);
   }
 
   /** Fetches a commit that need be on no branch, which is kept as `into`. */

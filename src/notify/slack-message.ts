@@ -39,7 +39,10 @@ export function slackMessage(event: EventEnvelope & LifecycleEvent, temporalUrl?
     fields.push({ title: 'Pull request', value: link(event.pr_url, 'Open the pull request') });
   }
   if (event.type === 'batch_completed')
-    fields.push({ title: 'See all with', value: escape(`\`daedalus batch ${event.workflow_id}\``) });
+    fields.push({
+      title: 'See all with',
+      value: escape(`\`daedalus ${event.programme ? 'programmes status' : 'batch'} ${event.workflow_id}\``),
+    });
   if (temporalUrl) fields.push({ title: 'Temporal', value: link(temporalUrl, 'Open the run') });
 
   const text = escape(clip(lines.filter(Boolean).join('\n'), TEXT_LIMIT));

@@ -9,6 +9,8 @@ export const INSIDE = {
   /** The agent program's saved conversation. */
   session: '/daedalus/session',
   cache: '/daedalus/cache',
+  /** A checkout of each other repo of a programme that the run builds on. */
+  upstream: '/daedalus/upstream',
   node: '/daedalus/runtime/node',
   claude: '/daedalus/runtime/claude',
   /** Agent programs that were fetched on first use. */

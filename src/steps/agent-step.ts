@@ -26,7 +26,7 @@ import type { Dependencies } from './dependency-cache.ts';
 import type { Attempt } from './host.ts';
 import type { AgentRecord } from './records.ts';
 import type { Site } from './site.ts';
-import { catchUp, sandboxOf, type Slot } from './slots.ts';
+import { catchUp, sandboxOf, setUpAfresh, type Slot } from './slots.ts';
 import { failureOf, modelFailure } from './step-failure.ts';
 import { render } from './templates.ts';
 
@@ -182,6 +182,7 @@ export class AgentStep {
     attempt.signal.throwIfAborted();
 
     if (saved.slot.behind && saved.launch === 0) await catchUp(sandbox, channel, request.commit);
+    if (this.dependencies && saved.launch === 0) await setUpAfresh(site, sandbox, channel, this.dependencies);
     const alive = saved.launch > 0 && (await channel.has(`agent-${saved.launch}`));
     let progress = alive ? saved : await this.relaunch(saved, saved.launch > 0);
     let ending = await this.converse(sandbox, channel, progress, timer);
@@ -251,7 +252,11 @@ export class AgentStep {
   ): Promise<Ending> {
     const { site, request, definition } = this;
     const { launch, resume, sessionId, steeringInOpening } = progress;
-    const rule = resultRule(request.assignment, site.context.input.intent);
+    const rule = resultRule(
+      request.assignment,
+      site.context.input.intent,
+      site.context.input.options?.survey,
+    );
     const schema = rule.schema && z.toJSONSchema(rule.schema, { target: 'draft-7' });
     const runner = RUNNERS[definition.runner];
     const { model, effort, tools } = definition;

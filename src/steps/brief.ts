@@ -7,6 +7,7 @@ import { describeRun, isProven } from '../domain/proof.ts';
 import { objectionsOf, type Review } from '../domain/review.ts';
 import type { Assignment, StepRequest } from '../domain/step.ts';
 import { clip, clipMiddle, someOf } from '../domain/text.ts';
+import { stalePins } from '../domain/upstream.ts';
 import { findChangelog } from '../release/changelog.ts';
 import { INSIDE } from '../sandbox/layout.ts';
 import { readLog } from './logs.ts';
@@ -16,6 +17,7 @@ import type { StepRecord } from './records.ts';
 import { conventionsOf, layoutOf } from './repo-overview.ts';
 import type { Site } from './site.ts';
 import { fenced, render } from './templates.ts';
+import { upstreamsFor } from './upstream-brief.ts';
 
 export const BASELINE_STEP = 'baseline';
 
@@ -45,7 +47,13 @@ export class Brief {
   ) {}
 
   async compose(): Promise<string> {
-    const parts = await Promise.all([this.repo(), this.change(), this.objections(), this.extras()]);
+    const parts = await Promise.all([
+      this.repo(),
+      this.change(),
+      this.objections(),
+      this.extras(),
+      upstreamsFor(this.site),
+    ]);
     const material = readMaterial(this.site, this.request.material);
     const values = Object.assign(this.plan(), ...parts, material) as Attachments;
     for (const [name, text] of Object.entries(values.attachments ?? {}))
@@ -161,7 +169,10 @@ export class Brief {
     }
     if (record.kind !== 'gate') return {};
     const { proof, logFile } = record;
-    if (proof.weakening.length > 0) return { weakened: { ways: proof.weakening } };
+    const pins = stalePins(proof.upstreams);
+    const ways = proof.weakening.filter((way) => !pins.includes(way));
+    if (proof.weakening.length > 0)
+      return { weakened: ways.length > 0 && { ways }, stale: pins.length > 0 && { pins } };
     if (proof.result !== 'red' || !logFile) return { unproven: !isProven(proof) };
     await copyFile(logFile, join(this.folder, basename(logFile)));
     const output = fenced(clipMiddle(await readLog(logFile), LOG_CHARACTERS));

@@ -55,6 +55,7 @@ async function describeChange(
     run,
     issueUrl: input.intent.issue?.url,
     needsProof: request.needsProof,
+    repins: input.options?.round?.repins,
     baseCommit: base.commit,
     costUsd: host.ledger.spent(run) + (input.options?.round?.spentUsd ?? 0),
     elapsedMs: Date.now() - Date.parse(request.startedAt),

@@ -10,6 +10,7 @@ import { allOrNothing } from '../util/all-or-nothing.ts';
 import { digest } from '../util/digest.ts';
 import { readJson, writeJson } from '../util/json-file.ts';
 import { quote } from '../proof/toolchains/detector.ts';
+import { VENV } from '../proof/toolchains/python.ts';
 import { SingleFlight } from '../util/single-flight.ts';
 import { JOB_TIMEOUT_MS, limitReached, readLog } from './logs.ts';
 import type { Site } from './site.ts';
@@ -43,6 +44,14 @@ tar -C "$HOME" -cf ${INSIDE.cache}/home.tar .`;
 
 const RESTORE_HOME = `tar -C "$HOME" --no-overwrite-dir -xf ${INSIDE.cache}/home.tar`;
 const RESTORE_FILES = `tar --skip-old-files -xf ${INSIDE.cache}/files.tar && cat ${INSIDE.cache}/exclude >>.git/info/exclude`;
+
+/**
+ * For a sandbox that must get an upstream's change, which the cache never holds. Package managers keep what is
+ * installed already if its version is the same, so only their downloads are taken over.
+ */
+export function freshStart({ restoreHome }: Dependencies): string {
+  return restoreHome && `${restoreHome} && rm -rf ${VENV} && cat ${INSIDE.cache}/exclude >>.git/info/exclude`;
+}
 
 /** Everything in a commit that can change what `setup` produces. */
 export function setupInputs(project: Project, files: Snapshot): string {
@@ -97,7 +106,7 @@ export class DependencyCache {
     // Only what it prints on stdout counts: an error message can hold any link.
     const script = `sh -c ${quote(project.registryProbe)} 2>/dev/null`;
     await site
-      .sandbox('probe', [])
+      .sandbox('probe', [], true, 'before')
       .runJob({ script, logFile, forwards, timeoutMs: PROBE_TIMEOUT_MS, signal });
     for (const url of (await readLog(logFile)).match(/https?:\/\/[^\s,'"|]+/g) ?? []) {
       if (URL.canParse(url)) found.add(destinationOf(new URL(url)));
@@ -114,7 +123,12 @@ export class DependencyCache {
     await site.layOut('setup', base.commit, ['saved']);
     const logFile = site.logFile('setup.log');
     const exit = await site
-      .sandbox('setup', [{ volume: site.volume('setup/saved'), target: INSIDE.cache, writable: true }])
+      .sandbox(
+        'setup',
+        [{ volume: site.volume('setup/saved'), target: INSIDE.cache, writable: true }],
+        true,
+        'before',
+      )
       .runJob({
         script: `sh -c ${quote(project.setup)} || exit\n${SAVE}`,
         forwards: site.egress({ registries: [], publicInternet: true }),

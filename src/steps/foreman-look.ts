@@ -24,7 +24,12 @@ export interface Seen {
 }
 
 /** One project's base, and what has become of the work that was offered to it. */
-export async function lookAtProject(host: Host, id: string, target: Target, signal: AbortSignal): Promise<Seen> {
+export async function lookAtProject(
+  host: Host,
+  id: string,
+  target: Target,
+  signal: AbortSignal,
+): Promise<Seen> {
   const { repo, known, offer } = target;
   const mirror = host.mirrors.of(repo.url);
   const inTurn = <T>(work: () => Promise<T>): Promise<T> => host.mirrors.inTurn(repo.url, work);
@@ -34,9 +39,12 @@ export async function lookAtProject(host: Host, id: string, target: Target, sign
   ]);
   // Before the base is read, so that a merge is never seen without its commit.
   const pull = offer?.pull ? await forge.pulls.get(parsePullRequestUrl(offer.pull)!.number) : undefined;
-  const { defaultBranch, tips } = await remote.survey([target.base, offer?.branch].filter((name) => name !== undefined));
+  const { defaultBranch, tips } = await remote.survey(
+    [target.base, offer?.branch].filter((name) => name !== undefined),
+  );
   const base = target.base ?? defaultBranch;
-  if (!base || !tips.has(base)) throw new InputError(`${repo.url} has no branch ${base ?? 'yet'}. Check its entry.`);
+  if (!base || !tips.has(base))
+    throw new InputError(`${repo.url} has no branch ${base ?? 'yet'}. Check its entry.`);
   const isBranch = offer && !pull;
   if (tips.get(base) === known && !isBranch) return { landing: pull?.state };
 

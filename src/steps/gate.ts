@@ -13,6 +13,7 @@ import {
   type TestRun,
   withoutChange,
 } from '../domain/proof.ts';
+import { stalePins } from '../domain/upstream.ts';
 import { findWeakening } from '../domain/weakening.ts';
 import { changedTests } from '../proof/test-files.ts';
 import { allOrNothing } from '../util/all-or-nothing.ts';
@@ -21,6 +22,7 @@ import type { CandidateRecord, GateRecord } from './records.ts';
 import type { Site } from './site.ts';
 import { runTests } from './test-job.ts';
 import { prepareTrials } from './trials.ts';
+import { readUses } from './upstream-pins.ts';
 
 /** The reviewers start at the same moment and take longer, so they get the processor first. */
 const REVIEWERS_HEAD_START_MS = 300;
@@ -102,11 +104,13 @@ export async function runGate(
     results.original = await test(`${step}-original-again`, trials.original);
     weakening = findWeakening(results, trials.edits);
   }
+  const upstreams = await readUses(site, commit);
+  if (green) weakening.push(...stalePins(upstreams));
   site.host.disk.check();
   const failures = newFailures(baseline, candidate);
   const fresh = new Set(failures);
   const proof: Proof = {
-    ...{ commit, command, flaky, weakening, inconclusive, edits: trials.edits },
+    ...{ commit, command, flaky, weakening, upstreams, inconclusive, edits: trials.edits },
     result: !green ? 'red' : inconclusive || provesNothing(candidate) ? 'none' : 'green',
     baseline: describeRun(baseline),
     candidate: describeRun(candidate),

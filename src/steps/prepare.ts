@@ -20,6 +20,7 @@ import type { Host } from './host.ts';
 import { type RunContext, type Site, workVolume } from './site.ts';
 import { submoduleFetcher } from './submodule-work.ts';
 import { checkToolchain } from './toolchain-check.ts';
+import { ensureUpstreams } from './upstreams.ts';
 
 export type Origin = Pick<RunContext, 'base' | 'start' | 'lease'>;
 
@@ -106,6 +107,7 @@ export async function surveyProject(
     host.registries.of(project.toolchains),
     project.test ? instrumentTests(project, files) : undefined,
   ]);
+  await ensureUpstreams(host, input, backend, signal);
   const cacheKey = digest(
     repo.url,
     environment.id,
@@ -116,6 +118,7 @@ export async function surveyProject(
     setupInputs(project, files),
     await pinsOf(mirror, submodules, origin.base.commit),
     copied?.digest,
+    ...(input.options?.upstreams ?? []).map(({ repo: { url }, before }) => [url, before]),
   );
   const registries = { env, destinations: urls.map((url) => destinationOf(new URL(url))) };
   return {

@@ -36,8 +36,12 @@ export function standingOf(progress: ProjectProgress, sprint: Sprint | null, mem
 /** A broken file only leaves its part empty. */
 export async function standingAt(commit: RepoFiles): Promise<Standing> {
   const wanted = [PROGRESS_FILE, ...SPRINT_FILES, PATHS.gameplan];
-  const paths = commit.paths.filter((path) => wanted.includes(path) || path.startsWith(`${PATHS.gameplans}/`));
-  const texts = await Promise.all(paths.map(async (path) => [path, (await commit.read(path)) ?? ''] as const));
+  const paths = commit.paths.filter(
+    (path) => wanted.includes(path) || path.startsWith(`${PATHS.gameplans}/`),
+  );
+  const texts = await Promise.all(
+    paths.map(async (path) => [path, (await commit.read(path)) ?? ''] as const),
+  );
   const files = filesFrom(new Map(texts));
   let progress: ProjectProgress = {};
   try {

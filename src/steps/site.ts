@@ -22,6 +22,7 @@ import { readJson, writeJson } from '../util/json-file.ts';
 import { copyExcludes, COPIED } from './copied-files.ts';
 import type { Host } from './host.ts';
 import { readRecords, type StepRecord } from './records.ts';
+import { upstreamAccess, type View } from './upstreams.ts';
 
 /** What a run found out when it started. */
 export interface RunContext {
@@ -174,18 +175,20 @@ export class Site {
     ).unref();
   }
 
-  sandbox(name: string, mounts: Mount[], writable = true): Sandbox {
+  sandbox(name: string, mounts: Mount[], writable = true, view: View = 'after'): Sandbox {
     const { input, environment, project, hostRegistries } = this.context;
+    const upstreams = upstreamAccess(this.host, input, view);
     return new Sandbox(this.backend, this.system, {
       name: `${this.run}-${name}`,
       environment,
       limits: input.settings.limits,
-      env: { ...hostRegistries.env, ...project.env },
+      env: { ...hostRegistries.env, ...project.env, ...upstreams.env },
       ports: [MCP_PORT, MODEL_PORT, PROXY_PORT, ...forwardedPorts(this.listed()).keys()],
       mounts: [
         { volume: this.volume(`${name}/workspace`), target: INSIDE.workspace, writable },
         { volume: this.volume(`${name}/home`), target: INSIDE.home, writable: true },
         { volume: `${this.host.mirrors.volumeOf(input.repo.url)}/objects`, target: INSIDE.objects },
+        ...upstreams.mounts,
         ...mounts,
       ],
     });

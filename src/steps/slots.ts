@@ -5,10 +5,12 @@ import { isDeepStrictEqual } from 'node:util';
 import pLimit from 'p-limit';
 import { messageOf } from '../domain/errors.ts';
 import type { Assignment } from '../domain/step.ts';
+import { buildsOnChange } from '../domain/upstream.ts';
+import { quote } from '../proof/toolchains/detector.ts';
 import type { Channel } from '../sandbox/channel.ts';
 import { INSIDE } from '../sandbox/layout.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
-import type { Dependencies } from './dependency-cache.ts';
+import { type Dependencies, freshStart } from './dependency-cache.ts';
 import type { Site } from './site.ts';
 
 /** An agent's sandbox and its volumes. It serves one step, and is never used again. */
@@ -157,7 +159,7 @@ export class Slots {
           channel = await sandbox.start(PREPARING_FENCE, new Map());
         },
       });
-      if (writable && dependencies?.restoreFiles) {
+      if (writable && dependencies?.restoreFiles && !buildsOnChange(site.context.input)) {
         await run(
           sandbox,
           channel!,
@@ -179,6 +181,19 @@ export class Slots {
 /** A writable workspace has been open to its sandbox, so the host no longer runs git in it. */
 export async function catchUp(sandbox: Sandbox, channel: Channel, commit: string): Promise<void> {
   await run(sandbox, channel, 'checkout', 'git reset -q --hard "$1"', [commit]);
+}
+
+/** Installs against the upstreams as they now are. If that fails, mending it is the agent's work. */
+export async function setUpAfresh(
+  site: Site,
+  sandbox: Sandbox,
+  channel: Channel,
+  dependencies: Dependencies,
+): Promise<void> {
+  const { input, project } = site.context;
+  if (!project.setup || !buildsOnChange(input)) return;
+  const script = `${freshStart(dependencies)} && { sh -c ${quote(project.setup)} >"$HOME/setup.log" 2>&1 </dev/null || true; }`;
+  await run(sandbox, channel, 'setup', script, []);
 }
 
 function run(

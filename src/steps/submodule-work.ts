@@ -16,12 +16,19 @@ import type { Site } from './site.ts';
 
 const MAX_PATCH_BYTES = 64 * 1024 * 1024;
 
-export function submoduleFetcher(host: Host, { id, repo }: RunInput, signal?: AbortSignal): FetchCommit {
+export function submoduleFetcher(
+  host: Host,
+  { id, repo, options }: RunInput,
+  signal?: AbortSignal,
+): FetchCommit {
   return async (url, commit, byId) => {
     const { gitCredential } = await openForge(repo, host.secrets(id));
     const mirror = host.mirrors.of(repo.url);
     const remote = new SubmoduleRemote(mirror, repo.url, gitCredential, host.config.variables, signal);
-    await host.mirrors.inTurn(repo.url, () => remote.fetch(url, commit, byId));
+    // An upstream's branch may be gone since its merge.
+    const isUpstream =
+      options?.upstreams?.some((each) => [each.commit, each.replaces].includes(commit)) ?? false;
+    await host.mirrors.inTurn(repo.url, () => remote.fetch(url, commit, byId || isUpstream));
   };
 }
 

@@ -1,13 +1,14 @@
 import { lstat, readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { SETUP_FAILED, type TestRun } from '../domain/proof.ts';
+import { buildsOnChange } from '../domain/upstream.ts';
 import { Snapshot } from '../git/snapshot.ts';
 import { detectProject } from '../proof/detect.ts';
 import { parseTestResults } from '../proof/reports.ts';
 import { REPORT_DIR } from '../proof/toolchain.ts';
 import { quote } from '../proof/toolchains/detector.ts';
 import { MAX_LOG_BYTES } from '../sandbox/sandbox.ts';
-import { type Dependencies, setupInputs } from './dependency-cache.ts';
+import { type Dependencies, freshStart, setupInputs } from './dependency-cache.ts';
 import { JOB_TIMEOUT_MS, limitReached, readLog } from './logs.ts';
 import type { Site } from './site.ts';
 
@@ -35,6 +36,7 @@ async function preparation(site: Site, commit: string, dependencies: Dependencie
   // A manifest that the candidate broke is for `setup` to report.
   const now = await detectProject(files, input.settings).catch(() => project);
   const setup = project.setup ?? now.setup;
+  if (setup && buildsOnChange(input)) return [freshStart(dependencies), `sh -c ${quote(setup)}`];
   if (!setup || (project.setup && setupInputs(now, files) === setupInputs(project, before))) return restore;
   return [dependencies.restoreHome, `sh -c ${quote(setup)}`];
 }
@@ -53,7 +55,7 @@ export async function runTests(
   site: Site,
   { name, commit, setupOf = commit, signal }: TestJob,
 ): Promise<TestRun> {
-  const { instrumented, input } = site.context;
+  const { instrumented, input, base } = site.context;
   const { command, env } = instrumented!;
   const dependencies = await site.host.dependencies.ensure(site, signal);
   const [prepare] = await Promise.all([
@@ -69,7 +71,12 @@ export async function runTests(
   const reports = { volume: site.volume(`${name}/reports`), target: REPORT_DIR, writable: true };
   const logFile = site.logFile(`${name}.log`);
   const forwards = site.egress({ registries: dependencies.registries, publicInternet: false });
-  const sandbox = site.sandbox(name, [...dependencies.mounts, reports]);
+  const sandbox = site.sandbox(
+    name,
+    [...dependencies.mounts, reports],
+    true,
+    commit === base.commit ? 'before' : 'after',
+  );
   const exit = await sandbox.runJob({ script, logFile, forwards, timeoutMs: JOB_TIMEOUT_MS, signal });
 
   const folder = site.host.volumes.path(reports.volume);

@@ -15,7 +15,10 @@ const SHORT = 12;
 const NAMES_A_VERSION = /[#@ ]v?\d+\.\d|#semver:|\b(tag|rev)\s*=|[#@][\da-f]{7,40}\b/;
 
 /** What can pin an upstream in one commit, by path: the text of each manifest, and the commit of each submodule. */
-async function holdersIn(site: Site, commit: string): Promise<{ files: Snapshot; texts: Map<string, string> }> {
+async function holdersIn(
+  site: Site,
+  commit: string,
+): Promise<{ files: Snapshot; texts: Map<string, string> }> {
   const { input, project } = site.context;
   const files = await Snapshot.of(site.mirror, commit);
   const { manifests } = await detectProject(files, input.settings).catch(() => project);
@@ -74,7 +77,11 @@ export async function movePins(site: Site, step: string, head: string): Promise<
 }
 
 /** Any file of `commit` that still names an unmerged commit whose place another has taken. */
-async function leftBehind(site: Site, commit: string, { replaces, commit: now }: Upstream): Promise<string[]> {
+async function leftBehind(
+  site: Site,
+  commit: string,
+  { replaces, commit: now }: Upstream,
+): Promise<string[]> {
   if (!replaces || replaces === now) return [];
   const found = await site.mirror.git(['grep', '-IlzF', replaces.slice(0, SHORT), commit], { accept: [1] });
   return splitOnNul(found).map((row) => row.slice(commit.length + 1));
@@ -109,14 +116,17 @@ export async function readUses(site: Site, commit: string): Promise<UpstreamUse[
     const pinned = holding((text) => current.some((id) => text.includes(id.slice(0, SHORT))));
     const behind = holding(
       (text) =>
-        old.some((id) => text.includes(id)) || linesAbout(upstream, text).some((line) => NAMES_A_VERSION.test(line)),
+        old.some((id) => text.includes(id)) ||
+        linesAbout(upstream, text).some((line) => NAMES_A_VERSION.test(line)),
     );
     // A lockfile may hold a second copy, for a dependency that has not moved on.
     const isBehind = pinned.length === 0 && behind.length > 0;
     uses.push({
       ...{ name, commit: upstream.commit, unmerged, direct, pinned },
       floating: isBehind ? [] : holding((text) => linesAbout(upstream, text).length > 0),
-      stale: [...new Set([...(direct && isBehind ? behind : []), ...(await leftBehind(site, commit, upstream))])],
+      stale: [
+        ...new Set([...(direct && isBehind ? behind : []), ...(await leftBehind(site, commit, upstream))]),
+      ],
     });
   }
   return uses;

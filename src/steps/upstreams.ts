@@ -53,7 +53,13 @@ async function fetchUpstream(host: Host, id: string, upstream: Upstream, signal:
 }
 
 /** A checkout, and a repository to clone from, whose base branch stands at the view's commit. */
-async function layOut(host: Host, folder: string, upstream: Upstream, view: View, index: number): Promise<void> {
+async function layOut(
+  host: Host,
+  folder: string,
+  upstream: Upstream,
+  view: View,
+  index: number,
+): Promise<void> {
   const { repo, base, before, commit, replaces } = upstream;
   const mirror = host.mirrors.of(repo.url);
   const tip = view === 'before' ? before : commit;
@@ -92,7 +98,8 @@ export async function ensureUpstreams(
       inTurn(async () => {
         const mirror = host.mirrors.of(upstream.repo.url);
         // The Foreman's agent installs nothing, so it needs no branch or tag.
-        const isThere = survey && !hasChanged(upstream) && (await mirror.isAncestor(upstream.commit, upstream.commit));
+        const isThere =
+          survey && !hasChanged(upstream) && (await mirror.isAncestor(upstream.commit, upstream.commit));
         if (!isThere) await fetchUpstream(host, id, upstream, signal);
         for (const view of views) {
           await mkdir(folderOf(view, upstream.name), { recursive: true });
@@ -101,7 +108,9 @@ export async function ensureUpstreams(
       }),
     ),
   );
-  const settings = redirects(upstreams.map(({ name, repo }) => ({ url: repo.url, folder: upstreamPath(name) })));
+  const settings = redirects(
+    upstreams.map(({ name, repo }) => ({ url: repo.url, folder: upstreamPath(name) })),
+  );
   for (const view of views) await writeFile(folderOf(view, GIT_SETTINGS), settings, { mode: 0o644 });
   await backend.handOver(`work/${id}/upstreams`);
   await writeFile(done, '');
@@ -117,7 +126,9 @@ export function upstreamAccess(
   if (upstreams.length === 0) return { mounts: [], env: {} };
   const volume = viewVolume(id, view);
   const siblings = new Map(survey ? [] : upstreams.map((upstream) => [siblingOf(upstream), upstream.name]));
-  const modules = upstreams.filter(({ repo }) => parseRemote(repo.url)).map(({ repo }) => remoteKey(repo.url));
+  const modules = upstreams
+    .filter(({ repo }) => parseRemote(repo.url))
+    .map(({ repo }) => remoteKey(repo.url));
   return {
     mounts: [
       { volume, target: INSIDE.upstream },

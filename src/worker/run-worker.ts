@@ -8,6 +8,7 @@ import { admissionActivities } from '../activities/admission-activities.ts';
 import { controlActivities } from '../activities/control-activities.ts';
 import { errandActivities } from '../activities/errand-activities.ts';
 import { followUpActivities } from '../activities/follow-up-activities.ts';
+import { foremanActivities, foremanErrands } from '../activities/foreman-activities.ts';
 import { presenceActivities } from '../activities/presence-activities.ts';
 import { reconstructActivities } from '../activities/reconstruct-activities.ts';
 import { reviewActivities } from '../activities/review-activities.ts';
@@ -97,6 +98,7 @@ function queuesOf(host: Host, report: () => HostReport): WorkerOptions[] {
     ...followUpActivities(host),
     ...ticketActivities(host),
     ...deskErrands(host),
+    ...foremanErrands(host),
   };
   return [
     {
@@ -127,6 +129,7 @@ function queuesOf(host: Host, report: () => HostReport): WorkerOptions[] {
       activities: {
         ...controlActivities(host),
         ...reviewActivities(host),
+        ...foremanActivities(host),
         ...reconstructActivities(host),
         ...sessionActivities(host),
         ...presenceActivities(report),

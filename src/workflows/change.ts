@@ -1,4 +1,5 @@
 import type { Candidate, Prepared } from '../activities/control-activities.ts';
+import type { ForemanActivities } from '../activities/foreman-activities.ts';
 import type { Plan } from '../domain/plan.ts';
 import {
   type ChangeType,
@@ -8,6 +9,8 @@ import {
   type RiskClass,
   riskOf,
 } from '../domain/routing.ts';
+import { buildsOnChange } from '../domain/upstream.ts';
+import { controlOn } from './activities.ts';
 import { checkTheBase } from './baseline.ts';
 import { resolveConflicts } from './conflicts.ts';
 import { type Examination, examine, type Objection, putToTheGate } from './examination.ts';
@@ -55,6 +58,7 @@ export class Change {
 
   /** Undefined if nothing was changed. */
   async complete(): Promise<Finished | undefined> {
+    if (!this.prepared.pushed && buildsOnChange(this.run.input)) await this.movePins();
     if (!this.prepared.pushed) await this.implement();
     return this.polish();
   }
@@ -92,6 +96,28 @@ export class Change {
       needsProof: this.needsProof,
       accepted: [],
     };
+  }
+
+  /** Follows upstreams that have merged. No agent is asked, unless the gate then objects. */
+  async repin(): Promise<Finished> {
+    await this.movePins();
+    const proved = await this.prove();
+    if (proved.objections.length === 0) return proved;
+    await this.fix(proved.objections.map(({ step }) => step));
+    // With nothing to push, the proof still has to say what the merge did to it.
+    return (await this.polish()) ?? proved;
+  }
+
+  private async movePins(): Promise<void> {
+    const { run, head } = this;
+    const step = run.nextName('pins');
+    this.head = await run.insist(() =>
+      controlOn<ForemanActivities>(run.status.host!, 'Move the pins').ensurePinsMoved(
+        run.input.id,
+        step,
+        head,
+      ),
+    );
   }
 
   /** Takes in what others have pushed, to the base or to the run's own branch. */

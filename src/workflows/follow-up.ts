@@ -7,7 +7,9 @@ import {
   workflowInfo,
 } from '@temporalio/workflow';
 import type { FollowUpInput, FollowUpStatus, Proven } from '../domain/follow-up.ts';
+import { LANDED_SIGNAL } from '../domain/programme-run.ts';
 import { type Answer, SIGNALS } from '../domain/protocol.ts';
+import { tellIfOpen } from './funding.ts';
 import { causeOf } from './run.ts';
 import { Steward } from './steward.ts';
 
@@ -33,5 +35,7 @@ export async function followUpWorkflow(input: FollowUpInput): Promise<FollowUpSt
       await continueAsNew<typeof followUpWorkflow>(input);
   }
   await steward.stopTheRound();
+  const { funder } = input.run.options ?? {};
+  if (funder) await tellIfOpen(funder.workflowId, LANDED_SIGNAL, input.run.id, input.status.state);
   return input.status;
 }

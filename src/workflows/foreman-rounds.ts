@@ -9,12 +9,11 @@ import {
   type ForemanSettings,
   foremanStatus,
   itemIdOf,
-  SURVEY_WORKFLOW,
 } from '../domain/foreman.ts';
 import { Graph } from '../domain/programme.ts';
 import { templateFor } from '../domain/programme-run.ts';
 import { surveyInput } from '../domain/programme-tickets.ts';
-import { type Answer, STATUS_MEMO } from '../domain/protocol.ts';
+import { type Answer, STATUS_MEMO, SURVEY_WORKFLOW } from '../domain/protocol.ts';
 import type { RunInput } from '../domain/run-input.ts';
 import { runOf } from '../domain/run-template.ts';
 import { newRunId } from '../domain/start-options.ts';
@@ -51,7 +50,9 @@ export class Foreman {
     const { members, sights, problems } = this.memory;
     const placeOf = (crew: ForemanSettings, name: string): string =>
       String([templateFor(crew, name)?.repo.url, templateFor(crew, name)?.settings.baseBranch]);
-    for (const name of this.graph.order.filter((each) => placeOf(settings, each) !== placeOf(this.settings, each))) {
+    for (const name of this.graph.order.filter(
+      (each) => placeOf(settings, each) !== placeOf(this.settings, each),
+    )) {
       for (const { pending, work } of Object.values(members))
         for (const changes of [pending, work]) delete changes?.ranges[name];
       for (const record of [members, sights, problems]) delete record[name];
@@ -73,7 +74,9 @@ export class Foreman {
     for (const answer of answers.splice(0)) await this.onAnswer(answer);
     try {
       const working = this.graph.order.flatMap((name) => cascade.of(name).work ?? []);
-      const runs = new Set(working.filter(({ stage }) => stage === 'judging' || stage === 'running').map(({ run }) => run));
+      const runs = new Set(
+        working.filter(({ stage }) => stage === 'judging' || stage === 'running').map(({ run }) => run),
+      );
       await this.lookAtProjects(now.hurried);
       if (!cascade.isIdle) {
         const { ended, engaged } = await this.errand('Look at the runs', (errands) =>
@@ -88,10 +91,13 @@ export class Foreman {
       throw error;
     }
     const isReadable = (name: string): boolean =>
-      [name, ...this.graph.ancestorsOf(name)].every((each) => cascade.of(each).tip && !Object.hasOwn(memory.problems, each));
+      [name, ...this.graph.ancestorsOf(name)].every(
+        (each) => cascade.of(each).tip && !Object.hasOwn(memory.problems, each),
+      );
     const ready = cascade.ready(now.hurried ? Infinity : Date.now(), this.engaged).filter(isReadable);
     while (ready.length > 0 && !now.isStopping()) await this.judge(ready.splice(0, JUDGED_TOGETHER));
-    if (memory.mode === 'once' && cascade.isIdle && Object.keys(memory.problems).length === 0) memory.mode = 'stopped';
+    if (memory.mode === 'once' && cascade.isIdle && Object.keys(memory.problems).length === 0)
+      memory.mode = 'stopped';
   }
 
   /** Saves the status, and tells people of each new inbox item. */
@@ -105,7 +111,12 @@ export class Foreman {
     memory.told = status.inbox.map(({ id, since }) => `${id} ${since}`);
     for (const [at, { id: item, repo, title, reason, actions }] of status.inbox.entries()) {
       const key = memory.told[at]!;
-      const event = { item, actions, phase: 'awaiting_hitl' as const, blocked_reason: `${repo}: ${title}\n${reason}` };
+      const event = {
+        item,
+        actions,
+        phase: 'awaiting_hitl' as const,
+        blocked_reason: `${repo}: ${title}\n${reason}`,
+      };
       if (!told.includes(key))
         await this.errand('Tell people', (errands) =>
           errands.ensureTold(settings.id, key, { type: 'hitl_required', ...event }),
@@ -118,9 +129,16 @@ export class Foreman {
     const targets = graph.order.map((name) => {
       const { repo, settings: own } = templateFor(settings, name);
       const { tip, work } = cascade.of(name);
-      return { repo, base: own.baseBranch, known: tip, offer: work?.stage === 'open' ? work.offer : undefined };
+      return {
+        repo,
+        base: own.baseBranch,
+        known: tip,
+        offer: work?.stage === 'open' ? work.offer : undefined,
+      };
     });
-    const looks = await this.errand('Look at the projects', (errands) => errands.lookAtProjects(settings.id, targets));
+    const looks = await this.errand('Look at the projects', (errands) =>
+      errands.lookAtProjects(settings.id, targets),
+    );
     for (const [at, name] of graph.order.entries()) {
       const { sight, landing, problem } = looks[at]!;
       this.noteProblem(name, problem);
@@ -141,7 +159,9 @@ export class Foreman {
   private noteProblem(name: string, problem: Looked['problem']): void {
     const { problems } = this.memory;
     if (!problem) return void delete problems[name];
-    const { since = Date.now(), reason = problem.reason } = Object.hasOwn(problems, name) ? problems[name]! : {};
+    const { since = Date.now(), reason = problem.reason } = Object.hasOwn(problems, name)
+      ? problems[name]!
+      : {};
     const lasting = problem.lasting || Date.now() - since > PATIENCE_MS;
     problems[name] = { since, lasting, reason: problem.lasting ? problem.reason : reason };
   }
@@ -218,7 +238,11 @@ export class Foreman {
         ...together.map((name) => this.upstream(name, undefined, true)),
       ];
       const goal = `What does the change to ${causes.join(' and ')} mean for ${together.join(', ')}?`;
-      await this.start(together, surveyInput(id, templateFor(settings, causes[0]!), goal, { survey, upstreams }), SURVEY_WORKFLOW);
+      await this.start(
+        together,
+        surveyInput(id, templateFor(settings, causes[0]!), goal, { survey, upstreams }),
+        SURVEY_WORKFLOW,
+      );
     }
     if (together.length < names.length) await this.judge(names.filter((name) => !together.includes(name)));
   }
@@ -251,14 +275,25 @@ export class Foreman {
   }
 
   private fail(name: string, error: string): void {
-    Object.assign(this.cascade.of(name).work!, { stage: 'failed', since: Date.now(), error: oneLine(error, 300) });
+    Object.assign(this.cascade.of(name).work!, {
+      stage: 'failed',
+      since: Date.now(),
+      error: oneLine(error, 300),
+    });
     this.log(name, 'failed', error);
   }
 
   private log(downstream: string, action: CascadeEntry['action'], message: string): void {
     const work = this.cascade.of(downstream).work!;
     const upstream = this.cascade.causes(downstream, work).join(', ');
-    const entry = { at: new Date().toISOString(), upstream, downstream, action, message: oneLine(message, 400), run: work.run };
+    const entry = {
+      at: new Date().toISOString(),
+      upstream,
+      downstream,
+      action,
+      message: oneLine(message, 400),
+      run: work.run,
+    };
     this.memory.log = [...this.memory.log, entry].slice(-LOG_ENTRIES);
   }
 

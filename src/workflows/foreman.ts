@@ -31,7 +31,10 @@ export async function foremanWorkflow(
       if (renewed) foreman = foreman.renewed(renewed);
     }
     if (memory.mode !== 'stopped')
-      await foreman.round(answers, { hurried: taken.some(({ cascade }) => cascade), isStopping: () => orders.some(({ mode }) => mode === 'stopped' || mode === 'ended') });
+      await foreman.round(answers, {
+        hurried: taken.some(({ cascade }) => cascade),
+        isStopping: () => orders.some(({ mode }) => mode === 'stopped' || mode === 'ended'),
+      });
     else answers.length = 0;
     memory.ordersDone = taken.at(-1)?.key ?? memory.ordersDone;
     await foreman.publish();

@@ -1,9 +1,12 @@
 export { batchWorkflow } from './batch.ts';
+export { deskWorkflow, tickWorkflow } from './session-ticks.ts';
 export { followUpWorkflow } from './follow-up.ts';
+export { foremanWorkflow } from './foreman.ts';
 export { hostWorkflow } from './host.ts';
 export { pipelineWorkflow } from './pipeline.ts';
+export { programmeWorkflow } from './programme.ts';
 export { reconstructWorkflow } from './reconstruct.ts';
 export { reviewWorkflow } from './review.ts';
-export { deskWorkflow, tickWorkflow } from './session-ticks.ts';
 export { sessionWorkflow } from './session.ts';
+export { surveyWorkflow } from './survey.ts';
 export { watchWorkflow } from './watch.ts';

@@ -16,12 +16,13 @@ export async function launch(
   parent: { id: string; host: string | null },
   workflowId: string,
   input: RunInput,
+  type = PIPELINE_WORKFLOW,
 ): Promise<Child | undefined> {
   await nearHost(parent.host, 'Share the keys', (errands: Errands) =>
     errands.ensureKeysShared(parent.id, input.id),
   );
   try {
-    return await startChild<typeof pipelineWorkflow>(PIPELINE_WORKFLOW, {
+    return await startChild<typeof pipelineWorkflow>(type, {
       ...startOptionsOf(input),
       workflowId,
       args: [input],

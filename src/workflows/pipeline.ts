@@ -163,6 +163,7 @@ async function finish(run: Run, { phase, summary }: Ending): Promise<void> {
     });
   }
   await Promise.race([run.courier.drained(), patience]);
+  if (run.funding) await run.funding.report(true);
   run.update({ ended_at: ended.ended_at });
   await run.published();
 }

@@ -11,7 +11,6 @@ import type { FollowUpActivities } from '../activities/follow-up-activities.ts';
 import type { ForemanErrands } from '../activities/foreman-activities.ts';
 import { BatchBoard, type BatchTicket, isSettled, wentWrong } from '../domain/batch.ts';
 import type { FollowUpStatus } from '../domain/follow-up.ts';
-import { SURVEY_WORKFLOW } from '../domain/foreman.ts';
 import { Graph } from '../domain/programme.ts';
 import { type Claim, FUNDS_SIGNAL, GRANT_SIGNAL, Pool } from '../domain/programme-budget.ts';
 import {
@@ -25,7 +24,7 @@ import {
   templateFor,
 } from '../domain/programme-run.ts';
 import { surveyInput, type Ticket } from '../domain/programme-tickets.ts';
-import { SIGNALS, STATUS_MEMO } from '../domain/protocol.ts';
+import { SIGNALS, STATUS_MEMO, SURVEY_WORKFLOW } from '../domain/protocol.ts';
 import { parsePullRequestUrl } from '../domain/pull-request.ts';
 import type { RunInput } from '../domain/run-input.ts';
 import { runOf } from '../domain/run-template.ts';
@@ -42,7 +41,13 @@ type Result = Partial<RunStatus> & { tickets?: Ticket[] };
 
 const LOOKS = 4;
 /** A follow-up that was asked for nothing else still keeps the pins. */
-const ONLY_PINS = { rounds: 0, bots: [], merge: 'never' as const, mergeMethod: 'squash' as const, onlyPins: true };
+const ONLY_PINS = {
+  rounds: 0,
+  bots: [],
+  merge: 'never' as const,
+  mergeMethod: 'squash' as const,
+  onlyPins: true,
+};
 
 class ProgrammeRun {
   readonly status: ProgrammeRunStatus;
@@ -78,10 +83,13 @@ class ProgrammeRun {
       else void this.build(ticket);
     }
     await this.announce();
-    const isOpen = (): boolean => board.outcomes.some(({ run, pr_url }) => pr_url && !this.landings.has(run!));
+    const isOpen = (): boolean =>
+      board.outcomes.some(({ run, pr_url }) => pr_url && !this.landings.has(run!));
     if (isOpen() && !this.abandoned) this.publish({ phase: 'merging' });
     await condition(() => this.abandoned || !isOpen());
-    this.publish({ phase: this.abandoned ? 'abandoned' : board.outcomes.some(wentWrong) ? 'failed' : 'done' });
+    this.publish({
+      phase: this.abandoned ? 'abandoned' : board.outcomes.some(wentWrong) ? 'failed' : 'done',
+    });
   }
 
   abandon(): void {
@@ -114,7 +122,9 @@ class ProgrammeRun {
 
   /** Something is always kept back for the runs that come next. */
   private get sharers(): number {
-    return Math.min(this.board.outcomes.filter((each) => !isSettled(each)).length, 2 * this.input.concurrency) + 1;
+    return (
+      Math.min(this.board.outcomes.filter((each) => !isSettled(each)).length, 2 * this.input.concurrency) + 1
+    );
   }
 
   /** Returns what went wrong, if anything. */
@@ -125,7 +135,8 @@ class ProgrammeRun {
       const seen = await this.errand('Read each base', (errands) => errands.lookAtProjects(id, targets));
       const lost = seen.findIndex(({ problem }) => problem);
       const problem = seen[lost]?.problem;
-      if (problem && (problem.lasting || looks === LOOKS)) return `${programme.projects[lost]}: ${problem.reason}`;
+      if (problem && (problem.lasting || looks === LOOKS))
+        return `${programme.projects[lost]}: ${problem.reason}`;
       if (!problem) {
         for (const [at, name] of programme.projects.entries()) {
           const { base, tip } = seen[at]!.sight!;
@@ -142,7 +153,10 @@ class ProgrammeRun {
     const { name: programme, deps } = input.programme;
     const survey = { programme, deps, projects: graph.order.map((name) => ({ name, causes: [] })) };
     const upstreams = graph.order.map((name) => ({ ...this.upstreams.get(name)!, direct: true }));
-    const run = surveyInput(newRunId(), templateFor(input, graph.order[0]!), input.goal, { survey, upstreams });
+    const run = surveyInput(newRunId(), templateFor(input, graph.order[0]!), input.goal, {
+      survey,
+      upstreams,
+    });
     this.publish({ survey: run.id });
     const { tickets, phase, error } = await this.conduct(`run-${run.id}`, run, SURVEY_WORKFLOW);
     if (!tickets) return error ?? `The run ${run.id}, which was to split the goal, was ${phase}.`;
@@ -161,7 +175,14 @@ class ProgrammeRun {
     run.options = { ...run.options, upstreams };
     run.settings.followUp ??= ONLY_PINS;
     board.note(ticket, { state: 'started', run: run.id });
-    const { phase, branch = null, pr_url = null, cost_usd = 0, current_sha, error } = await this.conduct(ticket.workflowId, run);
+    const {
+      phase,
+      branch = null,
+      pr_url = null,
+      cost_usd = 0,
+      current_sha,
+      error,
+    } = await this.conduct(ticket.workflowId, run);
     if (phase === 'done') {
       const unmerged = { branch: branch!, pull: pr_url };
       this.upstreams.set(name, { ...this.upstreams.get(name)!, commit: current_sha!, unmerged });
@@ -186,13 +207,21 @@ class ProgrammeRun {
       result = await child
         .result()
         .catch(() =>
-          this.errand('Read how a run ends', (errands) => errands.untilRunEnds(id, workflowId, child.firstExecutionRunId)),
+          this.errand('Read how a run ends', (errands) =>
+            errands.untilRunEnds(id, workflowId, child.firstExecutionRunId),
+          ),
         );
     } catch (error) {
       if (!(error instanceof ActivityFailure)) throw error;
       result = { phase: 'failed', error: causeOf(error).message };
     }
-    this.onClaim({ run: run.id, workflowId, budgetUsd: result.budget_usd ?? 0, spentUsd: result.cost_usd ?? 0, ended: true });
+    this.onClaim({
+      run: run.id,
+      workflowId,
+      budgetUsd: result.budget_usd ?? 0,
+      spentUsd: result.cost_usd ?? 0,
+      ended: true,
+    });
     return result;
   }
 
@@ -209,11 +238,19 @@ class ProgrammeRun {
         errands.ensureCommented(followed, `programme-${input.id}`, mergeOrderText(status, project)),
       );
     });
-    const digest = { source: `programme ${status.programme}`, cost_usd: status.cost_usd, tickets: board.outcomes };
+    const digest = {
+      source: `programme ${status.programme}`,
+      cost_usd: status.cost_usd,
+      tickets: board.outcomes,
+    };
     await Promise.allSettled([
       ...comments,
       this.errand('Send the digest', (errands) =>
-        errands.ensureTold(input.id, 'digest', { type: 'batch_completed', ...digest, programme: status.programme }),
+        errands.ensureTold(input.id, 'digest', {
+          type: 'batch_completed',
+          ...digest,
+          programme: status.programme,
+        }),
       ),
     ]);
   }
@@ -221,13 +258,26 @@ class ProgrammeRun {
   private publish(changes: Partial<ProgrammeRunStatus> = {}): void {
     const outcomes = new Map(this.board.outcomes.map(({ ticket, ...outcome }) => [ticket, outcome]));
     const projects = this.graph.order.flatMap((project): ProgrammeRunStatus['projects'] => {
-      const [ticket, outcome] = [this.tickets.find((each) => each.project === project), outcomes.get(project)];
+      const [ticket, outcome] = [
+        this.tickets.find((each) => each.project === project),
+        outcomes.get(project),
+      ];
       const blank = { title: '', run: null, branch: null, pr_url: null, cost_usd: 0 };
       if (!outcome) return ticket ? [{ project, ...blank, state: 'unaffected', reason: ticket.reason }] : [];
       const landing = this.landings.get(outcome.run!);
-      return [{ project, ...outcome, state: landing === 'merged' || landing === 'closed' ? landing : outcome.state }];
+      return [
+        {
+          project,
+          ...outcome,
+          state: landing === 'merged' || landing === 'closed' ? landing : outcome.state,
+        },
+      ];
     });
-    Object.assign(this.status, changes, { projects, budget_usd: this.pool.totalUsd, cost_usd: this.pool.spentUsd });
+    Object.assign(this.status, changes, {
+      projects,
+      budget_usd: this.pool.totalUsd,
+      cost_usd: this.pool.spentUsd,
+    });
     if (JSON.stringify(this.status) !== this.published) upsertMemo({ [STATUS_MEMO]: this.status });
     this.published = JSON.stringify(this.status);
   }
@@ -245,7 +295,9 @@ export async function programmeWorkflow(input: ProgrammeRunInput): Promise<Progr
   const run = new ProgrammeRun(input);
   setHandler(defineSignal(SIGNALS.abandon), () => run.abandon());
   setHandler(defineSignal<[Claim]>(FUNDS_SIGNAL), (claim) => run.onClaim(claim));
-  setHandler(defineSignal<[string, FollowUpStatus['state']]>(LANDED_SIGNAL), (id, state) => run.onLanded(id, state));
+  setHandler(defineSignal<[string, FollowUpStatus['state']]>(LANDED_SIGNAL), (id, state) =>
+    run.onLanded(id, state),
+  );
   setHandler(defineSignal<[number]>(BUDGET_SIGNAL), (totalUsd) => {
     run.pool.totalUsd = totalUsd;
     run.relieve();

@@ -14,7 +14,7 @@ export async function playRound(run: Run, prepared: Prepared, round: Round): Pro
   const change = new Change(run, prepared, await adopt(run, round.plan, false));
   if (round.remarks.length + round.checks.length === 0 && !round.conflicts) {
     await testTheBase(run, prepared);
-    return deliver(run, change, await change.prove());
+    return deliver(run, change, await (round.repins ? change.repin() : change.prove()));
   }
 
   const feedback = await run.insist(() => run.control('Fetch the remarks and the logs').gatherFeedback(id));

@@ -22,6 +22,7 @@ import type { StepOutcome, StepRequest } from '../domain/step.ts';
 import { clip, oneLine } from '../domain/text.ts';
 import { controlOn, workOn } from './activities.ts';
 import { Courier } from './courier.ts';
+import { Funding } from './funding.ts';
 
 export type Job = Omit<StepRequest, 'run' | 'step' | 'steering' | 'budgetUsd' | 'dailyBudgetUsd'> & {
   step?: string;
@@ -47,6 +48,7 @@ export class Run {
   /** Given to each step that names none of its own. */
   material: string | undefined;
   acceptsRedBase = false;
+  readonly funding: Funding | undefined;
   /** Each commit that it has set out to push. */
   readonly pushed: Luggage['pushed'] = [];
   private readonly steering: string[] = [];
@@ -60,6 +62,7 @@ export class Run {
 
   constructor(readonly input: RunInput) {
     this.status = initialStatus(input, new Date().toISOString());
+    this.funding = input.options?.funder && new Funding(this, input.options.funder);
   }
 
   work(summary: string): WorkActivities {
@@ -123,6 +126,7 @@ export class Run {
   async agent(job: Job, givesUp?: (type?: string | null) => boolean): Promise<StepOutcome> {
     const step = job.step ?? this.nextName(job.assignment === 'fix' ? 'fix' : job.role);
     const summary = oneLine(`${job.role}: ${job.assignment} ${job.taskId ?? ''}`, 100);
+    if (this.funding && this.status.budget_usd === 0) await this.funding.topUp();
     this.working.set(step, job.taskId ?? job.role);
     try {
       const outcome = await this.insist(() => {
@@ -168,7 +172,9 @@ export class Run {
         if (endsTheRun?.(type)) throw error;
         // The budget may have been raised for another agent's sake meanwhile.
         if (!type?.endsWith('BudgetError') || this.budgets() === budgets)
-          await this.pause(message, liftsInMs);
+          await (type === 'BudgetError' && this.funding
+            ? this.funding.topUp()
+            : this.pause(message, liftsInMs));
       }
     }
   }

@@ -30,8 +30,10 @@ import { someOf, usd } from '../domain/text.ts';
 import { nearHost } from './activities.ts';
 import { edictHold } from './edict.ts';
 import type { pipelineWorkflow } from './pipeline.ts';
+import { followUpstreams } from './upstream-watch.ts';
 
 const NO_WORK: Work = { remarks: [], checks: [], conflicts: false };
+const REPIN: Work = { ...NO_WORK, repins: true };
 /** A review's parts can show one after another, and a forge can trail a push by a moment. */
 const SECOND_LOOK_MS = 2000;
 const STALE_HEAD_MS = 60_000;
@@ -98,6 +100,9 @@ export class Steward {
     if (state.head?.commit !== commit)
       state.head = { commit, since: Date.now(), reruns: {}, checks: [], conflicts: false };
     if (round) return void (await this.disownOldProof(state.head, round));
+    const obstacle = await followUpstreams(state);
+    if (state.mustRepin) return void (await this.startRound(REPIN, seen));
+    if (state.run.settings.followUp!.onlyPins) return obstacle ?? this.failure();
     if (commit !== state.proven.commit || commit === state.unproven)
       return void (await this.startRound(NO_WORK, seen));
 
@@ -114,7 +119,11 @@ export class Steward {
     else if (this.shortage()) return this.shortage();
     else if (isSteady) await this.startRound(work, seen);
     else this.wantsSecondLook = true;
-    const { failed, run } = state;
+    return obstacle ?? this.failure();
+  }
+
+  private failure(): string | undefined {
+    const { failed, run } = this.state;
     return (
       failed &&
       `Its round ${failed.round} failed: see \`daedalus status ${failed.round}\`. \`daedalus resume ${run.id}\` tries again.`
@@ -208,6 +217,7 @@ export class Steward {
   private async finishIfReady(seen: Sighting): Promise<void> {
     const { proven, run } = this.state;
     const { merge, mergeMethod } = run.settings.followUp!;
+    if (run.options?.upstreams?.some(({ unmerged }) => unmerged) || this.state.failed?.work.repins) return;
     // It would go into the branch below, and not into the real base.
     if (run.options?.stackedOn || !mayMerge(merge, seen, proven)) return;
     if (Date.now() - this.state.activeAt < SECOND_LOOK_MS) return void (this.wantsSecondLook = true);
@@ -219,7 +229,7 @@ export class Steward {
 
   private shortage(): string | undefined {
     const { run, rounds_left, cost_usd, budget_usd } = this.state.status;
-    if (cost_usd >= budget_usd)
+    if (cost_usd >= budget_usd && !this.state.run.options?.funder)
       return `Its pull request needs more work, and the budget of ${usd(budget_usd)} is spent. Go on with \`daedalus resume ${run} --budget USD\`.`;
     return rounds_left > 0
       ? undefined
@@ -231,14 +241,16 @@ export class Steward {
     const { run, status, plan, proven, pullRequest } = state;
     const id = newRunId();
     const isFree = work === NO_WORK;
-    const budgetUsd = isFree ? 0 : roundUsd(status.budget_usd - status.cost_usd);
+    const { approveDiff, upstreams, funder } = run.options ?? {};
+    // What a programme's run did not spend has gone back, so its rounds ask for their own.
+    const budgetUsd = isFree || funder ? 0 : Math.max(0, roundUsd(status.budget_usd - status.cost_usd));
     const input: RunInput = {
       ...{ id, repo: run.repo },
       intent: { ...run.intent, title: titleOf(work) },
       settings: { ...run.settings, baseBranch: seen.base, budgetUsd },
       options: {
         continues: true,
-        approveDiff: run.options?.approveDiff,
+        ...{ approveDiff, upstreams, funder },
         round: { ...work, of: run.id, pullRequest, plan, proven, spentUsd: status.cost_usd },
       },
     };
@@ -255,14 +267,15 @@ export class Steward {
     state.answered.push(...work.remarks);
     state.head!.checks.push(...work.checks);
     state.head!.conflicts ||= work.conflicts;
-    if (isFree)
+    if (isFree || work.repins)
       Object.assign(state, {
+        mustRepin: undefined,
         proven: { ...proven, commit: seen.headCommit, green: false },
         unproven: undefined,
       });
     this.update({
       rounds: [...status.rounds, id],
-      rounds_left: status.rounds_left - (isFree ? 0 : 1),
+      rounds_left: status.rounds_left - (isFree || work.repins ? 0 : 1),
       ...(!this.hasEnded && { state: 'working' }),
     });
     void child
@@ -296,7 +309,8 @@ export class Steward {
 
   private forgetFailure(): void {
     const { state } = this;
-    const { remarks = [], checks = [], conflicts } = state.failed?.work ?? {};
+    const { remarks = [], checks = [], conflicts, repins } = state.failed?.work ?? {};
+    state.mustRepin ||= repins;
     if (conflicts === false && remarks.length + checks.length === 0) state.unproven = state.proven.commit;
     state.answered = state.answered.filter((id) => !remarks.includes(id));
     if (state.head) state.head.checks = state.head.checks.filter((name) => !checks.includes(name));

@@ -14,7 +14,7 @@ import {
 import type { Toolchain } from './detector.ts';
 import { choosePythonTest } from './python-tests.ts';
 
-const VENV = `${HOME}/.venv`;
+export const VENV = `${HOME}/.venv`;
 const UV_VENV = `${HOME}/.uv`;
 const MANIFEST = /^(pyproject\.toml|setup\.(py|cfg)|uv\.(lock|toml)|\.python-version)$/;
 const REQUIREMENTS = /(^|\/)([\w.-]*(requirements|constraints)[\w.-]*|requirements\/[\w.-]+)\.(txt|in)$/;
