@@ -10,6 +10,7 @@ import { chat } from './chat.ts';
 import { limits } from './limits.ts';
 import { paused, queue, recovery } from './load.ts';
 import { memory } from './memory.ts';
+import { programme } from './programme.ts';
 import { startRegistry } from './registry.ts';
 import { review } from './review.ts';
 import { tui } from './tui.ts';
@@ -176,6 +177,7 @@ const rows = {
   tui: () => tui(world, report, (measure) => median(11, measure)),
   web: () => web(world, report),
   limits: () => limits(report),
+  programme: () => programme(world, report),
   recovery: () => recovery(world, report),
   queue: () => queue(world, report),
   paused: () => paused(world, report),

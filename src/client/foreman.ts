@@ -18,6 +18,7 @@ import { findProgrammeName, readProgramme } from './programme-files.ts';
 import { ensureEmbeddedService } from './service.ts';
 import type { Session } from './session.ts';
 import { startOrJoin } from './standing.ts';
+import { takeKeysBack } from './start-run.ts';
 
 export interface ForemanRequest extends Partial<ForemanOptions> {
   /** Left out: the only programme. */
@@ -108,7 +109,9 @@ export async function stopForeman(session: Session, programme?: string): Promise
   const orders = { key: newRunId(), mode: 'stopped' as const };
   await signal(session, name, orders);
   await ensureEmbeddedService(session);
-  return untilDone(session, name, orders);
+  const stopped = await untilDone(session, name, orders);
+  if (stopped.state === 'stopped') await takeKeysBack(session, stopped.id!);
+  return stopped;
 }
 
 export async function dismissForeman(session: Session, programme: string): Promise<void> {

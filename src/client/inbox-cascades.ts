@@ -1,5 +1,6 @@
 import { InputError } from '../domain/errors.ts';
-import { CASCADE_ITEM, type ForemanStatus, foremanWorkflowId } from '../domain/foreman.ts';
+import { type ForemanStatus, foremanWorkflowId } from '../domain/foreman.ts';
+import { CASCADE_ITEM } from '../domain/inbox.ts';
 import { type Answer, SIGNALS } from '../domain/protocol.ts';
 import { readForeman } from './foreman-memo.ts';
 import type { InboxSource } from './inbox.ts';

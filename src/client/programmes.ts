@@ -106,6 +106,22 @@ export async function removeProjects(session: Session, name: string, gone: strin
   });
 }
 
+/** For a project that has been renamed. A file that cannot be read stays as it is. */
+export async function renameInProgrammes(session: Session, from: string, to: string): Promise<void> {
+  const renamed = (project: string): string => (project === from ? to : project);
+  for (const { name } of listProgrammes(session, () => undefined).filter(({ projects }) =>
+    projects.includes(from),
+  ))
+    await save(session, name, ({ projects, deps }) => ({
+      projects: projects.map(renamed),
+      deps: deps.map((dep) => ({
+        ...dep,
+        upstream: renamed(dep.upstream),
+        downstream: renamed(dep.downstream),
+      })),
+    }));
+}
+
 type Edge = NonNullable<ProgrammeDraft['deps']>[number];
 const joins = (one: Edge, other: Edge): boolean =>
   one.upstream === other.upstream && one.downstream === other.downstream;

@@ -61,6 +61,7 @@ export async function changeRepo(
 export async function renameRepo(session: Session, name: string, to: string): Promise<RepoReport> {
   assertStopped(session, name);
   await renameEntry(session.config, name, to, () => renameProjectState(session, name.normalize(), to));
+  await (await import('./programmes.ts')).renameInProgrammes(session, name.normalize(), to);
   return getRepo(session, to);
 }
 

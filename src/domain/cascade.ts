@@ -6,12 +6,10 @@ import type { Offer } from './upstream.ts';
 export interface Range {
   from: string;
   to: string;
-  /** It came with another upstream's merge, and not along an edge of its own. */
-  inherited?: boolean;
 }
 
 export interface Changes {
-  /** By upstream. */
+  /** By upstream, also by indirect ones whose changes came with another's merge. */
   ranges: Record<string, Range>;
   /** When the first change was seen that led to these, however far upstream. */
   origin: number;
@@ -44,7 +42,7 @@ const LONGEST_BURST = 10;
 function joined(older: Changes['ranges'], newer: Changes['ranges']): Changes['ranges'] {
   const entries = Object.entries(newer).map(([name, range]): [string, Range] => {
     const old = Object.hasOwn(older, name) ? older[name]! : range;
-    return [name, { from: old.from, to: range.to, inherited: old.inherited && range.inherited }];
+    return [name, { from: old.from, to: range.to }];
   });
   return { ...older, ...Object.fromEntries(entries) };
 }
@@ -87,9 +85,7 @@ export class Cascade {
 
   /** The direct upstreams among some changes. */
   causes(project: string, { ranges }: Changes): string[] {
-    return this.graph
-      .upstreamsOf(project)
-      .filter((name) => Object.hasOwn(ranges, name) && !ranges[name]!.inherited);
+    return this.graph.upstreamsOf(project).filter((name) => Object.hasOwn(ranges, name));
   }
 
   /** One run takes in all the changes, so where their edges disagree, a person decides. */
@@ -151,11 +147,9 @@ export class Cascade {
     for (const name of work && merged ? this.graph.downstreamsOf(project) : []) {
       const { pending } = this.of(name);
       if (!pending) continue;
-      const inherited = Object.entries(work!.ranges).map(([upstream, range]): [string, Range] => [
-        upstream,
-        { ...range, inherited: true },
-      ]);
-      pending.ranges = { ...Object.fromEntries(inherited), ...pending.ranges };
+      const direct = this.graph.upstreamsOf(name);
+      const indirect = Object.entries(work!.ranges).filter(([upstream]) => !direct.includes(upstream));
+      pending.ranges = joined(pending.ranges, Object.fromEntries(indirect));
       pending.origin = Math.min(pending.origin, work!.origin);
     }
   }

@@ -1,5 +1,5 @@
 import type { Cascade, CascadeMemory, Work } from './cascade.ts';
-import type { InboxEntry } from './inbox.ts';
+import { CASCADE_ITEM, type InboxEntry } from './inbox.ts';
 import type { Graph, Strategy } from './programme.ts';
 import type { Crew } from './programme-run.ts';
 import { intentOf } from './programme-tickets.ts';
@@ -8,8 +8,6 @@ import { plural } from './text.ts';
 
 export const FOREMAN_WORKFLOW = 'foremanWorkflow';
 export const ORDERS_SIGNAL = 'orders';
-/** An item's id goes on with its Foreman's id. */
-export const CASCADE_ITEM = 'cascade-';
 export const ACTIONS = { auto: 'propagate', notify: 'notify', manual: 'skip' } as const satisfies Record<
   Strategy,
   string

@@ -3,6 +3,9 @@ import type { Action, InboxItem } from './status.ts';
 export const INBOX_KINDS = ['run', 'skill', 'question', 'cascade'] as const;
 export type InboxKind = (typeof INBOX_KINDS)[number];
 
+/** How the id of a Foreman's item starts. */
+export const CASCADE_ITEM = 'cascade-';
+
 export interface InboxEntry extends InboxItem {
   kind: InboxKind;
   title: string;

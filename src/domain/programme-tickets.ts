@@ -70,7 +70,15 @@ export function surveyInput(
   const sandbox = settings.image ? 'docker' : settings.sandbox;
   return {
     ...{ id, repo, options },
-    settings: { ...settings, sandbox, agentBranch: '', egress: [], copy: undefined, followUp: undefined },
+    settings: {
+      ...settings,
+      sandbox,
+      agentBranch: '',
+      egress: [],
+      clones: [],
+      copy: undefined,
+      followUp: undefined,
+    },
     intent: { title: clip(`Foreman: ${oneLine(goal, 100)}`, 100), goal, criteria: [], ref: `foreman-${id}` },
   };
 }

@@ -87,14 +87,15 @@ function testLines(facts: ProofFacts): string[] {
   ];
 }
 
-function useOf({ pinned, floating, stale }: UpstreamUse): string {
+function useOf({ pinned, floating, stale, direct }: UpstreamUse): string {
   const files = (paths: string[]): string => bounded(paths.map(code)).join(', ');
   if (stale.length > 0)
     return `**Not tested against it:** another commit or version is named in ${files(stale)}`;
   if (pinned.length > 0) return `It is pinned in ${files(pinned)}`;
+  if (!direct && floating.length === 0) return 'It comes only through other dependencies';
   return floating.length > 0
     ? `It is named by its branch or its folder in ${files(floating)}, and both stood at that commit`
-    : '**No manifest names it**, so the tests used it only if they read that folder, or got it through another dependency';
+    : '**No manifest names it**, so the tests used it only if they read that folder';
 }
 
 function upstreamLines({ upstreams = [] }: Proof): string[] {

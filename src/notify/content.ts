@@ -13,7 +13,7 @@ interface Content {
 }
 
 export function headingOf(event: EventEnvelope & LifecycleEvent): string {
-  const subject = event.type === 'batch_completed' ? 'Batch' : 'Run';
+  const subject = event.type === 'batch_completed' ? (event.programme ? 'Programme run' : 'Batch') : 'Run';
   return clip(`${subject} ${event.workflow_id}: ${contentOf(event).title}`, 200);
 }
 

@@ -1,4 +1,5 @@
 import type { EventEnvelope, LifecycleEvent } from '../domain/events.ts';
+import { CASCADE_ITEM } from '../domain/inbox.ts';
 import { clip } from '../domain/text.ts';
 import { contentOf, headingOf } from './content.ts';
 
@@ -28,8 +29,12 @@ export function slackMessage(event: EventEnvelope & LifecycleEvent, temporalUrl?
   const heading = escape(headingOf(event));
   const fields: Field[] = [];
   if (event.type === 'hitl_required') {
-    const commands = [...new Set([...event.actions, 'abandon'])].map((action) =>
-      escape(`\`daedalus ${action} ${event.workflow_id}\``),
+    // A Foreman's item belongs to no run.
+    const [id, more] = event.item.startsWith(CASCADE_ITEM)
+      ? [event.item, []]
+      : [event.workflow_id, ['abandon']];
+    const commands = [...new Set([...event.actions, ...more])].map((action) =>
+      escape(`\`daedalus ${action} ${id}\``),
     );
     fields.push({ title: 'Answer with', value: commands.join('\n') });
   }
