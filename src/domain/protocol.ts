@@ -13,7 +13,13 @@ export const RECONSTRUCT_WORKFLOW = 'reconstructWorkflow';
 export const SESSION_WORKFLOW = 'sessionWorkflow';
 export const SURVEY_WORKFLOW = 'surveyWorkflow';
 /** The workflows that are runs: each takes a `RunInput`, and has a status, a log and a budget. */
-export const RUN_WORKFLOWS = [PIPELINE_WORKFLOW, REVIEW_WORKFLOW, RECONSTRUCT_WORKFLOW, SESSION_WORKFLOW, SURVEY_WORKFLOW];
+export const RUN_WORKFLOWS = [
+  PIPELINE_WORKFLOW,
+  REVIEW_WORKFLOW,
+  RECONSTRUCT_WORKFLOW,
+  SESSION_WORKFLOW,
+  SURVEY_WORKFLOW,
+];
 export const FOLLOW_UP_WORKFLOW = 'followUpWorkflow';
 export const FOLLOW_UP_MEMO = 'follow_up';
 export const HOST_WORKFLOW = 'hostWorkflow';

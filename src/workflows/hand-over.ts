@@ -14,7 +14,11 @@ export async function handOver(
   plan: Plan,
   proven: Proven,
 ): Promise<void> {
-  const { id, settings, options: { approveDiff, approveRisky, stackedOn, edict, upstreams, funder } = {} } = input;
+  const {
+    id,
+    settings,
+    options: { approveDiff, approveRisky, stackedOn, edict, upstreams, funder } = {},
+  } = input;
   const pullRequest = parsePullRequestUrl(own.pr_url ?? '')?.number;
   if (!settings.followUp || !pullRequest) return;
   const status: FollowUpStatus = {
@@ -26,7 +30,13 @@ export async function handOver(
     run: {
       ...input,
       settings: { ...settings, dailyBudgetUsd: own.daily_budget_usd },
-      options: { approveDiff: approveDiff || (approveRisky && plan.risk_class !== 'low'), stackedOn, edict, upstreams, funder },
+      options: {
+        approveDiff: approveDiff || (approveRisky && plan.risk_class !== 'low'),
+        stackedOn,
+        edict,
+        upstreams,
+        funder,
+      },
     },
   };
   const workflowId = followUpWorkflowId(own.pr_url!);
