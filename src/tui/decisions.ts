@@ -20,7 +20,10 @@ export function itemBindings(host: Host, item: InboxEntry | undefined): Binding[
     const { kind, message } = await answerItem(host.session, item.id, decision);
     return kind === 'run' ? `${done} ${item.id}. The run goes on.` : message;
   };
-  const budget = item.kind === 'run' ? ', and --budget USD for a new total' : '';
+  const [verb, question] =
+    item.kind === 'run'
+      ? ['resume', `Resume ${name}. Add any guidance, and --budget USD for a new total.`]
+      : ['answer', `Answer ${name}:`];
   const bindings: Record<Action, Binding> = {
     approve: {
       names: ['a'],
@@ -38,16 +41,13 @@ export function itemBindings(host: Host, item: InboxEntry | undefined): Binding[
     },
     resume: {
       names: ['c'],
-      hint: ['c', 'resume'],
+      hint: ['c', verb],
       run: () =>
-        prompt(
-          host,
-          { question: `Resume ${name}. Add any guidance${budget}.`, doing: 'Resuming' },
-          (typed) => {
-            const { text, budgetUsd } = parseReply(`resume ${typed}`);
-            return decide('Resumed', { action: 'resume', text, budgetUsd });
-          },
-        ),
+        prompt(host, { question, doing: 'Sending' }, (typed) => {
+          if (item.kind !== 'run') return decide('Answered', { action: 'resume', text: typed || undefined });
+          const { text, budgetUsd } = parseReply(`resume ${typed}`);
+          return decide('Resumed', { action: 'resume', text, budgetUsd });
+        }),
     },
   };
   return item.actions.map((action) => bindings[action]);
