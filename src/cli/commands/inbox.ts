@@ -10,7 +10,8 @@ const FORMS = { resume: 'answer ID "your answer"', approve: 'approve ID', reject
 
 function format(entry: InboxEntry): string {
   const { id, kind, run, actions, details } = entry;
-  const commands = actions.map((action) => `daedalus ${FORMS[action].replace('ID', id)}`).join('\n');
+  const forms = kind === 'cascade' ? { ...FORMS, resume: 'resume ID' } : FORMS;
+  const commands = actions.map((action) => `daedalus ${forms[action].replace('ID', id)}`).join('\n');
   return table([
     ['Item', `${id}, waiting for ${duration(Date.now() - Date.parse(entry.since))}`],
     [kind[0]!.toUpperCase() + kind.slice(1), `${entry.repo}: ${entry.title}`],
