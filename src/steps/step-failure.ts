@@ -8,6 +8,7 @@ import {
   RetryLaterError,
   TurnLimitError,
 } from '../domain/errors.ts';
+import { SESSION_ROLE } from '../domain/roles.ts';
 import { msUntilTomorrow } from '../domain/spend.ts';
 import type { StepRequest } from '../domain/step.ts';
 import { oneLine, usd } from '../domain/text.ts';
@@ -80,7 +81,7 @@ export function failureOf(
       );
     case 'turn_limit':
       return new TurnLimitError(
-        `The ${request.role} used all its turns without finishing. Resume to give it as many again.`,
+        `The ${request.role === SESSION_ROLE ? 'agent' : request.role} used all its turns without finishing. Resume to give it as many again.`,
       );
     default:
       return new Error(oneLine(ending.message, 600));

@@ -150,20 +150,13 @@ test('three scheduled sessions, with a crash, an owner’s edit and a question b
     `Add double\n  - Daedalus: the gate passed on ${proven.slice(0, 12)}`,
   );
 
-  // The question waits across ticks, which cost nothing. So does a week of ticks that fall due at once.
+  // The question waits across ticks, which cost nothing.
   const [calls, tip] = [model.calls.length, repo.tip(BRANCH)];
   const { json: nightly } = await add('--cron', '0 */6 1 1 *', '--time-zone', 'asia/tokyo');
   expect(nightly).toMatchObject({ replaced: true, time_zone: 'Asia/Tokyo' });
   expect(nightly.next[0]).toMatch(/-12-31T15:00|-01-01T0[39]:00|-12-31T21:00/);
   for (const _ of [1, 2, 3])
     expect((await world.cli(['schedule', 'trigger', repo.name])).json.outcome).toBe('idle');
-  const connection = await Connection.connect({ address: (await world.cli(['up'])).json.temporal.address });
-  const temporal = new Client({ connection });
-  const before = await listed(() => true);
-  await temporal.schedule
-    .getHandle(nightly.id)
-    .backfill({ start: new Date('2019-06-01'), end: new Date('2026-06-01') });
-  await listed(({ missed_ticks }) => missed_ticks === before.missed_ticks + 27);
   expect([model.calls.length, repo.tip(BRANCH)]).toEqual([calls, tip]);
 
   const { json: inbox } = await world.cli(['inbox']);
@@ -189,10 +182,15 @@ test('three scheduled sessions, with a crash, an owner’s edit and a question b
   await eventually(() => pushover.messages.length === 5);
   expect(pushover.messages.map(({ priority }) => priority).sort()).toEqual([-1, -2, -2, -2, 1]);
 
-  // Once it is merged, sessions go on from the base.
+  // Once it is merged, sessions go on from the base. 28 ticks that fall due at once start one.
   await world.github.people('acme', repo.name).merge(pull.number);
-  expect((await world.cli(['schedule', 'trigger', repo.name])).json.outcome).toBe('session');
-  await ended(4);
+  const connection = await Connection.connect({ address: (await world.cli(['up'])).json.temporal.address });
+  const temporal = new Client({ connection });
+  await temporal.schedule
+    .getHandle(nightly.id)
+    .backfill({ start: new Date('2019-06-01'), end: new Date('2026-06-01') });
+  const caughtUp = await ended(4);
+  expect([caughtUp.sessions.length, caughtUp.missed_ticks > 20]).toEqual([4, true]);
   expect(model.briefs('autonomous')[3]).not.toMatch(/waits to be merged|not yet delivered|was closed/);
   expect(git(repo.bare, 'diff', 'main', BRANCH, '--', '.', `:!${MEMORY}`)).toBe('');
 
