@@ -39,6 +39,7 @@ export interface SessionActivities {
     step: string,
     claims: string[],
   ): Promise<{ prepared: Prepared; intent: Intent }>;
+  isDeliveryApproved(run: string, head: string): Promise<boolean>;
   ensureVerdictSaved(
     run: string,
     head: string,
@@ -92,6 +93,7 @@ export function sessionActivities(host: Host): SessionActivities {
         const { work, intent } = await session.propose(step, claims);
         return { intent, prepared: { ...(await preparedOf(session.site)), pushed: work } };
       }),
+    isDeliveryApproved: (run, head) => at(run, head, (session) => session.isApproved()),
     ensureVerdictSaved: (run, head, step, verdict) =>
       at(run, head, (session) => saveVerdict(session, step, verdict)),
     ensureEndSaved: (run, head, opening, end) =>

@@ -119,7 +119,7 @@ export function put(outline: Outline, from: Placed | undefined, to: Placed | und
   const holder =
     from && outline.find(({ name, entries }) => name === from.section && entries.includes(from.text));
   const index = holder?.entries.indexOf(from!.text) ?? -1;
-  if (holder && to?.section === from!.section) return void (holder.entries[index] = to.text);
+  if (holder && to?.section === from.section) return void (holder.entries[index] = to.text);
   holder?.entries.splice(index, 1);
   if (to) sectionOf(outline, to.section).entries.push(to.text);
 }

@@ -1,15 +1,18 @@
 import { posix } from 'node:path';
 import { commitMessage } from '../domain/commit-message.ts';
+import { parsePullRequestUrl } from '../domain/pull-request.ts';
 import { redact } from '../domain/redact.ts';
 import { SESSION_ROLE } from '../domain/roles.ts';
 import type { Intent } from '../domain/run-input.ts';
 import type { SessionOptions } from '../domain/schedule.ts';
 import { dayOf } from '../domain/spend.ts';
 import { clip, oneLine, plural, someOf } from '../domain/text.ts';
+import type { Forge } from '../forges/forge.ts';
 import { splitOnNul } from '../git/git.ts';
 import { Snapshot } from '../git/snapshot.ts';
 import { maskSecrets } from '../proof/secret-scan.ts';
 import { AgentFiles } from '../steps/definition.ts';
+import { isApproved } from '../steps/feedback.ts';
 import { saveMaterial } from '../steps/material.ts';
 import { openRemote } from '../steps/open-remote.ts';
 import type { Site } from '../steps/site.ts';
@@ -33,6 +36,7 @@ export class SessionSite {
 
   private constructor(
     readonly site: Site,
+    private readonly forge: Forge,
     readonly branch: WorkingBranch,
     readonly head: string,
     readonly mark: Mark,
@@ -43,10 +47,10 @@ export class SessionSite {
 
   static async at(site: Site, head: string, signal: AbortSignal): Promise<SessionSite> {
     const { input } = site.context;
-    const { remote } = await openRemote(site.host, input, signal);
+    const { forge, remote } = await openRemote(site.host, input, signal);
     const branch = new WorkingBranch(site.host, input.repo.url, remote, input.options!.session!.branch);
     const mark = (await branch.markOf(head))!;
-    return new SessionSite(site, branch, head, mark, await branch.stateAt(head, mark.paths));
+    return new SessionSite(site, forge, branch, head, mark, await branch.stateAt(head, mark.paths));
   }
 
   /** For what a model or an error wrote, before it is pushed. */
@@ -62,6 +66,11 @@ export class SessionSite {
     const { code = this.head, state = this.state, ...mark } = changes;
     const save = `${this.site.run}/${step}-saved`;
     return this.branch.save({ from: this.head, subject, code, state, mark: { ...this.mark, ...mark, save } });
+  }
+
+  async isApproved(): Promise<boolean> {
+    const number = parsePullRequestUrl(this.mark.delivery?.url ?? '')?.number;
+    return number !== undefined && isApproved(this.site, this.forge, number);
   }
 
   /** The work as a pull request would show it. */

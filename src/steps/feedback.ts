@@ -19,12 +19,16 @@ const LOGS = { shown: 8, characters: 60_000 };
 /** What CI systems put before each line. */
 const TIMESTAMP = /^\d{4}-\d\d-\d\dT[\d:.]+Z /gm;
 
-function remarksOn({ context: { input } }: Site, forge: Forge): Promise<Remark[]> {
-  return trustedRemarks(forge, input.options!.round!.pullRequest, input.settings.followUp?.bots ?? []);
+function remarksOn(
+  { context: { input } }: Site,
+  forge: Forge,
+  pull = input.options!.round!.pullRequest,
+): Promise<Remark[]> {
+  return trustedRemarks(forge, pull, input.settings.followUp?.bots ?? []);
 }
 
-export async function isApproved(site: Site, forge: Forge): Promise<boolean> {
-  return verdictsOf(await remarksOn(site, forge)).approved;
+export async function isApproved(site: Site, forge: Forge, pull?: number): Promise<boolean> {
+  return verdictsOf(await remarksOn(site, forge, pull)).approved;
 }
 
 function describeRequest(remark: Remark, index: number, all: Remark[]): object {

@@ -43,6 +43,7 @@ class Shift {
   private progressed = false;
   private handOffs = 0;
   private hasBaseline = false;
+  private awaitsMerge = false;
 
   constructor(
     private readonly run: SessionRun,
@@ -56,7 +57,7 @@ class Shift {
   }
 
   async complete(): Promise<Ending> {
-    const { run, options } = this;
+    const { options } = this;
     for (let goesOn = true; goesOn;) {
       const stint = await this.stint();
       if (!options.desk) break;
@@ -125,6 +126,7 @@ class Shift {
       const { prepared, intent } = await run
         .host('Set the work apart')
         .ensureProposed(id, this.head, step, claims);
+      await this.leaveApprovalAlone();
       if (!this.hasBaseline) await testTheBase(run, prepared);
       this.hasBaseline = true;
       const { risk_class = 'low', change_type = 'feature' } = result!;
@@ -136,8 +138,9 @@ class Shift {
         if (objections.length > 0) await run.ask(objections.map(({ text }) => text).join('\n'));
         return;
       }
+      await this.leaveApprovalAlone();
       const { proven } = await deliver(run, change, finished);
-      if (!proven) return;
+      if (!proven) return run.ask('The base has moved, and holds this work already.');
       verdict.delivered = { url: run.status.pr_url };
       const input = { ...run.input, intent, settings: { ...settings, agentBranch: this.delivery } };
       await handOver({ input, status: run.status }, change.outline, proven);
@@ -165,12 +168,24 @@ class Shift {
     return done;
   }
 
+  /** A push would change what a person has approved, and follow-up may merge on that approval. */
+  private async leaveApprovalAlone(): Promise<void> {
+    const { run } = this;
+    this.awaitsMerge = await run.host('Look for an approval').isDeliveryApproved(run.input.id, this.head);
+    if (this.awaitsMerge)
+      await run.ask('The pull request is approved, so further work waits until it is merged.');
+  }
+
   private async end(): Promise<Ending> {
-    const { run, stop, progressed } = this;
+    const { run, stop, progressed, awaitsMerge } = this;
     const { id, tasks, pr_url } = run.status;
     const text = stop ? `The session stopped. ${oneLine(stop.text, 600)}` : 'The session came to its end.';
     const report = await run.save('Close the worklog', (host) =>
-      host.ensureEndSaved(id, this.head, this.opening, { text, mayRest: !stop, progressed }),
+      host.ensureEndSaved(id, this.head, this.opening, {
+        text,
+        mayRest: !stop || awaitsMerge,
+        progressed: progressed && !awaitsMerge,
+      }),
     );
     await this.report(report);
     const done = `${plural(tasks.length, 'task')} done${pr_url ? `, in ${pr_url}` : ''}`;

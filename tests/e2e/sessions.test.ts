@@ -89,7 +89,12 @@ test('three scheduled sessions, with a crash, an owner’s edit and a question b
       ends('Added double.'),
     ],
     [write(triple), finish('triple'), ends('Added triple.')],
-    [ends('Nothing is left.')],
+    [
+      write({ 'half.js': '' }),
+      bash(`sed -i '/^## Done/a - Add half' ${MEMORY}/tasks.md`),
+      ends('Added half.'),
+    ],
+    [ends('Later.')],
   ];
   const { repo, model, cli } = await world.scenario(
     { autonomous: ({ visit }) => stints[visit] },
@@ -182,17 +187,23 @@ test('three scheduled sessions, with a crash, an owner’s edit and a question b
   await eventually(() => pushover.messages.length === 5);
   expect(pushover.messages.map(({ priority }) => priority).sort()).toEqual([-1, -2, -2, -2, 1]);
 
+  // What a person has approved stays as it is.
+  const [people, approved] = [world.github.people('acme', repo.name), repo.tip(pull.head)];
+  await people.review(pull.number, { verdict: 'approved' });
+  expect((await cli(['schedule', 'run', repo.name])).json.outcome).toContain('waits until it is merged');
+  expect(repo.tip(pull.head)).toBe(approved);
+
   // Once it is merged, sessions go on from the base. 28 ticks that fall due at once start one.
-  await world.github.people('acme', repo.name).merge(pull.number);
+  await people.merge(pull.number);
   const connection = await Connection.connect({ address: (await world.cli(['up'])).json.temporal.address });
   const temporal = new Client({ connection });
   await temporal.schedule
     .getHandle(nightly.id)
     .backfill({ start: new Date('2019-06-01'), end: new Date('2026-06-01') });
-  const caughtUp = await ended(4);
-  expect([caughtUp.sessions.length, caughtUp.missed_ticks > 20]).toEqual([4, true]);
-  expect(model.briefs('autonomous')[3]).not.toMatch(/waits to be merged|not yet delivered|was closed/);
-  expect(git(repo.bare, 'diff', 'main', BRANCH, '--', '.', `:!${MEMORY}`)).toBe('');
+  const caughtUp = await ended(5);
+  expect([caughtUp.sessions.length, caughtUp.missed_ticks > 20]).toEqual([5, true]);
+  expect(model.briefs('autonomous')[4]).not.toMatch(/waits to be merged|was closed/);
+  expect(git(repo.bare, 'diff', '--name-only', 'main', BRANCH, '--', '.', `:!${MEMORY}`)).toBe('half.js');
 
   const { info } = await temporal.schedule.getHandle(nightly.id).describe();
   const histories = { session: second.id, tick: info.recentActions.at(-1).action.workflow.workflowId };
