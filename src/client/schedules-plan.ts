@@ -15,8 +15,10 @@ import {
 } from '../domain/schedule.ts';
 import type { Secrets } from '../domain/secrets.ts';
 import { oneLine } from '../domain/text.ts';
+import { openForge } from '../forges/open-forge.ts';
+import { atBaseTip } from './base-tip.ts';
 import { refuseKeysIn } from './refuse-credentials.ts';
-import { resolveTarget, templateOf } from './run-target.ts';
+import { resolveTarget, type Target, templateOf } from './run-target.ts';
 
 export interface SessionRequest {
   repo?: string;
@@ -62,7 +64,7 @@ function promptOf({ variables }: Config, typed: string, cwd: string, secrets: Se
 export async function planSessions(
   config: Config,
   request: SessionRequest,
-): Promise<{ plan: SessionPlan; secrets: Secrets; notes: string[] }> {
+): Promise<{ plan: SessionPlan; secrets: Secrets; notes: string[]; target: Target }> {
   const { repo, baseBranch, cwd, maxTurns = DEFAULT_MAX_TURNS } = request;
   const branch = request.branch?.trim() ?? DEFAULT_WORKING_BRANCH;
   if (!isBranchName(branch)) throw new InputError(`--branch ${BRANCH_RULE}`);
@@ -73,13 +75,23 @@ export async function planSessions(
     resolveTarget(config, { repo, baseBranch, cwd, budgetUsd: request.budgetUsd }, ''),
   ]);
   const { template, notes } = await templateOf(target, {});
-  if (branch === template.settings.baseBranch)
-    throw new InputError(`Sessions never push to the base, ${branch}. Name another working branch.`);
   const prompt = promptOf(config, request.prompt?.trim() ?? 'daily', cwd, target.allSecrets);
   const name = oneLine(request.name ?? prompt.name, 60);
   if (!name) throw new InputError('--name is blank.');
   const { budgetUsd } = own.settings('');
-  return { plan: { name, branch, prompt, maxTurns, budgetUsd, template }, secrets: target.secrets, notes };
+  return {
+    plan: { name, branch, prompt, maxTurns, budgetUsd, template },
+    secrets: target.secrets,
+    notes,
+    target,
+  };
+}
+
+/** What is wrong should show now, and not at night. */
+export async function checkRemote(config: Config, target: Target, { branch }: SessionPlan): Promise<void> {
+  await (await openForge(target.repo, target.secrets)).checkAccess();
+  if (await atBaseTip(config, target, (base) => Promise.resolve(base.branch === branch)))
+    throw new InputError(`Sessions never push to the base, ${branch}. Name another working branch.`);
 }
 
 function zoneOf(typed: string | undefined): string {

@@ -17,7 +17,7 @@ import { describeDesk } from '../temporal/read-desks.ts';
 import { digest } from '../util/digest.ts';
 import { resolveTarget } from './run-target.ts';
 import { readyDesk, signalDesk, tickNow, type TickOutcome } from './schedules-desk.ts';
-import { planSessions, type SessionRequest, specOf, type Timing } from './schedules-plan.ts';
+import { checkRemote, planSessions, type SessionRequest, specOf, type Timing } from './schedules-plan.ts';
 import type { Session } from './session.ts';
 import { isBlank, listRuns } from './status.ts';
 
@@ -139,6 +139,7 @@ export async function addSchedule(
 ): Promise<ScheduleReport & { replaced: boolean; notes: string[] }> {
   const { spec, when } = specOf(request);
   const planned = await planSessions(session.config, request);
+  await checkRemote(session.config, planned.target, planned.plan);
   const scheduleId = ID_PREFIX + digest(remoteKey(planned.plan.template.repo.url), planned.plan.name);
   const plan = { ...planned.plan, scheduleId };
   const { desk, notes } = await readyDesk(session, plan, planned.secrets);

@@ -32,6 +32,7 @@ export class Desk {
   private running: Tick | undefined;
   private mustLook = false;
   private woken = false;
+  private reportedAt = 0;
   private published = '';
 
   constructor(private readonly state: DeskState) {}
@@ -65,6 +66,7 @@ export class Desk {
   }
 
   onReport(name: string, { handed = [], restsOn }: SessionReport): void {
+    this.reportedAt = Date.now();
     this.state.handed.push(...handed);
     this.state.restsOn[name] = restsOn;
     this.wake(true);
@@ -89,12 +91,9 @@ export class Desk {
     const { status, handed, answers } = this.state;
     const isWoken = (): boolean => this.woken || (!this.running && this.state.queue.length > 0);
     if (status.questions.length + handed.length + answers.length === 0) return condition(isWoken);
-    const blocked = status.questions.filter(({ blocking }) => blocking).map(({ since }) => Date.parse(since));
-    const wait = Math.min(
-      Math.max((Date.now() - Math.max(...blocked)) / 4, LOOK_MS.soonest),
-      LOOK_MS.blocked,
-    );
-    if (!(await condition(isWoken, blocked.length > 0 ? wait : LOOK_MS.otherwise))) this.mustLook = true;
+    const longest = status.questions.some(({ blocking }) => blocking) ? LOOK_MS.blocked : LOOK_MS.otherwise;
+    const wait = Math.min(Math.max((Date.now() - this.reportedAt) / 4, LOOK_MS.soonest), longest);
+    if (!(await condition(isWoken, wait))) this.mustLook = true;
   }
 
   async tend(): Promise<void> {

@@ -118,6 +118,7 @@ test('three scheduled sessions, with a crash, an owner’s edit and a question b
   await world.cli(['up']);
   const add = (...when: string[]) =>
     cli(['schedule', 'add', repo.name, '--max-turns', '7', ...when], pushover.env);
+  expect((await add('--every', '5s', '--branch', 'main')).exitCode).toBe(2);
   expect((await add('--every', '5s')).json).toMatchObject({ name: 'daily', branch: BRANCH, max_turns: 7 });
 
   await crash.reached;
