@@ -19,14 +19,15 @@ import type { Session } from './session.ts';
 import { isBlank, locate, type RunReport } from './status.ts';
 import { askWorker } from './worker-api.ts';
 
-const INVALID_ARGUMENT = 3;
-
 /** Open runs come first, and then those that ended last. */
 export async function pageRuns(session: Session, query: PageQuery): Promise<RunPage> {
   if (isBlank(session)) return { runs: [], next: null };
   const { pageExecutions } = await import('../temporal/read-status.ts');
-  return pageExecutions(await session.temporal(), query).catch((error: { code?: number }) => {
-    if (error.code !== INVALID_ARGUMENT || !query.cursor) throw error as Error;
+  const client = await session.temporal();
+  return pageExecutions(client, query).catch(async (error: unknown) => {
+    if (!query.cursor) throw error;
+    // Temporal calls a bad cursor a fault of its own. If it answers without, the cursor was to blame.
+    await pageExecutions(client, { ...query, cursor: undefined });
     throw new InputError('The cursor is not the `next` of a page. Leave it out to start again.');
   });
 }

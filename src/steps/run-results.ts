@@ -64,7 +64,7 @@ export async function diffOf(host: Host, run: string, to: string): Promise<RunDi
       to === kept.start_commit ? kept.base_commit : kept.start_commit,
       to,
     ]);
-    const files = (await mirror.diff(from, to)).split(/^(?=diff --git )/m);
+    const files = (await mirror.diff(from, to)).split(/(?<=\n)(?=diff --git )/);
     let room = MAX_DIFF_CHARACTERS;
     const shown = files.filter(({ length }) => length <= room && (room -= length) >= 0);
     return { from, to, text: shown.join(''), files_left_out: files.length - shown.length };

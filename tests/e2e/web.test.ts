@@ -2,13 +2,12 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
 import { Ajv2020 } from 'ajv/dist/2020.js';
-import { CHROMIUM, faultsOf, openDashboard } from '../support/browser.ts';
+import { CHROMIUM, openDashboard } from '../support/browser.ts';
 import { bash, DOUBLE, latch, plan, review, say, textOf, write } from '../support/script.ts';
 import { eventually, useWorld, writeFiles } from '../support/world.ts';
 
 const world = useWorld();
 const withBrowser = CHROMIUM || process.env.CI ? test : test.skip;
-/** Each place that shows it would ask for /pwned, or break the page's policy, if it took it for markup. */
 const MARKUP = '<img src=/pwned onerror=alert(1)>';
 
 async function departuresFromOpenApi(api, paths: Record<string, string>) {
@@ -44,17 +43,12 @@ withBrowser(
             say('Added double.'),
           ],
           readme: [write({ 'README.md': '# lib\n' }), say('Wrote the README.')],
-          example: [write({ 'example.md': `${MARKUP}\n` }), say('Added the example.')],
+          example: [write({ 'example.md': `${MARKUP}\n\u202eturned\n` }), say('Added the example.')],
         })[task],
       reviewer: [review('advisory', `Name the argument. ${MARKUP}`)],
     });
     await using web = await openDashboard(world, model.env);
-    const { page } = web;
-    const faults = [];
-    const look = async (name: string) => faults.push(...(await faultsOf(page, name)));
-    const press = (name: string) => page.getByRole('button', { name, exact: true }).click();
-    const follow = (name: string | RegExp) => page.getByRole('link', { name, exact: true }).click();
-    const sees = (text: string | RegExp) => page.getByText(text).first().waitFor();
+    const { page, press, follow, sees, look, faults } = web;
     const box = (title: string, state: string) =>
       page
         .locator('.box', { has: page.getByText(title, { exact: true }) })
@@ -108,6 +102,7 @@ withBrowser(
     const item = page.getByRole('article', { name: 'diff: Add a double function' });
     await item.getByText('exports.double = (n) => n * 2;').waitFor();
     await item.getByText(MARKUP).waitFor();
+    await item.getByText('‹U+202E›turned').waitFor();
     expect(await page.title()).toBe('(1) Inbox · Daedalus');
     expect(textOf(model.of('implementer').findLast(({ task }) => task === 'double'))).toContain(
       'Keep it on one line.',
@@ -164,7 +159,7 @@ withBrowser(
     ]).toEqual([1, 0, 0]);
     expect((await web.api('/api/runs?cursor=nonsense')).status).toBe(400);
     expect((await web.api(`/api/runs/${id}/transcripts/..%2Fworker.log`)).status).toBe(400);
-    expect([...faults, ...web.complaints]).toEqual([]);
+    expect(faults).toEqual([]);
 
     // An open dashboard does not undo `down`, and it finds the server that comes after.
     await world.cli(['down']);
@@ -205,8 +200,7 @@ withBrowser('a person reads about a project, renames it, starts it, and types in
     workbench: [(call) => say(textOf(call).includes('count für mich') ? lines : 'Fine.')],
   });
   await using web = await openDashboard(world, model.env);
-  const { page } = web;
-  const press = (name: string) => page.getByRole('button', { name, exact: true }).last().click();
+  const { page, press, look, faults } = web;
   const screen = page.locator('.xterm-rows');
 
   await page.goto(`${web.url}/?token=${web.token}`);
@@ -222,7 +216,7 @@ withBrowser('a person reads about a project, renames it, starts it, and types in
     'phase-tasks-all-done',
   ])
     await page.getByText(text).first().waitFor();
-  const faults = await faultsOf(page, 'project');
+  await look('project');
   await press('Rename');
   await page.getByLabel('New name').fill('store');
   await page.keyboard.press('Enter');
@@ -241,14 +235,14 @@ withBrowser('a person reads about a project, renames it, starts it, and types in
     // Nothing more is printed, so what a new page shows was captured.
     await page.reload();
     await eventually(async () => /row 80 ✓/.test(await screen.innerText()));
-    faults.push(...(await faultsOf(page, 'terminal')));
+    await look('terminal');
     await eventually(async () => {
       await press('History');
       return /row 1 ✓/.test(await screen.innerText());
     }, 30);
     await page.getByRole('link', { name: 'Projects' }).click();
     await page.getByRole('row', { name: /store.* running/ }).waitFor();
-    faults.push(...(await faultsOf(page, 'projects')));
+    await look('projects');
     await press('Stop');
     await press('Stop');
     await page.getByRole('row', { name: /store.* stopped/ }).waitFor();
@@ -258,5 +252,5 @@ withBrowser('a person reads about a project, renames it, starts it, and types in
   const parts = ['state', 'dashboard', 'sprints', 'roadmap', 'backlog', 'strategic-roadmap', 'memory'];
   const routes = parts.map((part) => [`/api/projects/{name}/${part}`, `/api/projects/store/${part}`]);
   expect(await departuresFromOpenApi(web.api, Object.fromEntries(routes))).toEqual([]);
-  expect([...faults, ...web.complaints]).toEqual([]);
+  expect(faults).toEqual([]);
 });

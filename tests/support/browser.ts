@@ -26,16 +26,20 @@ export async function openDashboard(world: World, env = {}) {
   });
   const page = await browser.newPage({ viewport: DESK, reducedMotion: 'reduce' });
   page.setDefaultTimeout(Number(process.env.TEST_BROWSER_WAIT_MS ?? 150_000));
-  /** Script errors, whatever the content security policy refused, and any request to another site. */
-  const complaints: string[] = [];
-  page.on('pageerror', (error) => complaints.push(error.message));
+  /** What `look` finds, script errors, whatever the content security policy refused, and any request to another site. */
+  const faults: string[] = [];
+  page.on('pageerror', (error) => faults.push(error.message));
   page.on('console', (message) => {
     if (message.type() === 'error' && !message.text().startsWith('Failed to load resource'))
-      complaints.push(message.text());
+      faults.push(message.text());
   });
-  page.on('request', (request) => request.url().startsWith(url) || complaints.push(request.url()));
+  page.on('request', (request) => request.url().startsWith(url) || faults.push(request.url()));
   return {
-    ...{ url, token, page, complaints },
+    ...{ url, token, page, faults },
+    look: async (name: string) => faults.push(...(await faultsOf(page, name))),
+    press: (name: string) => page.getByRole('button', { name, exact: true }).last().click(),
+    follow: (name: string | RegExp) => page.getByRole('link', { name, exact: true }).click(),
+    sees: (text: string | RegExp) => page.getByText(text).first().waitFor(),
     async api(path: string, body?: object, method = body ? 'POST' : 'GET') {
       const headers = { authorization: `Bearer ${token}` };
       const reply = await fetch(url + path, { method, headers, body: JSON.stringify(body) });
@@ -55,7 +59,7 @@ export async function openDashboard(world: World, env = {}) {
  * What is wrong with the page for axe, in light on a desk and in dark on a phone, and whether it is wider than
  * the window. With TEST_SCREENSHOTS set to a folder, it also saves each look there.
  */
-export async function faultsOf(page: Page, name: string): Promise<string[]> {
+async function faultsOf(page: Page, name: string): Promise<string[]> {
   const folder = process.env.TEST_SCREENSHOTS;
   const looks = [
     ['phone', 'dark', PHONE],

@@ -1,5 +1,5 @@
 import { QueryClientProvider, useQuery } from '@tanstack/react-query';
-import { type ReactNode, useLayoutEffect } from 'react';
+import type { ReactNode } from 'react';
 import { createRoot } from 'react-dom/client';
 import { type ApiError, ask, queries, SESSION } from './api.ts';
 import { Login } from './login.tsx';
@@ -14,8 +14,7 @@ function readSession(): Promise<{ auth: boolean } | null> {
 
 function Root(): ReactNode {
   const session = useQuery({ queryKey: [SESSION], queryFn: readSession });
-  const [dark] = useDark();
-  useLayoutEffect(() => void (document.documentElement.style.colorScheme = dark ? 'dark' : 'light'), [dark]);
+  useDark();
   if (session.data === null) return <Login />;
   if (session.data) return <Shell auth={session.data.auth} />;
   return (

@@ -1,4 +1,4 @@
-import { useSyncExternalStore } from 'react';
+import { useLayoutEffect, useSyncExternalStore } from 'react';
 
 export function useMedia(query: string): boolean {
   return useSyncExternalStore(
@@ -22,6 +22,8 @@ export function useDark(): [dark: boolean, toggle: () => void] {
     () => localStorage.getItem('theme'),
   );
   const dark = chosen ? chosen === 'dark' : system;
+  // In each user, so that the page has its colours by the time that one of them reads them.
+  useLayoutEffect(() => void (document.documentElement.style.colorScheme = dark ? 'dark' : 'light'), [dark]);
   function toggle(): void {
     if (dark === system) localStorage.setItem('theme', dark ? 'light' : 'dark');
     else localStorage.removeItem('theme');

@@ -68,7 +68,7 @@ export function InboxItem({ entry, inRun = false }: { entry: InboxEntry; inRun?:
       )}
       {topic === 'diff' && (
         <Boundary>
-          <RunDiffView run={run!} />
+          <div className="excerpt"><RunDiffView run={run!} /></div>
         </Boundary>
       )}
       <form ref={form} className="row fields" onSubmit={(event) => event.preventDefault()}>

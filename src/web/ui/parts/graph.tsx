@@ -66,7 +66,11 @@ function layOut(
   graph.setGraph({ rankdir: downwards ? 'TB' : 'LR', nodesep: 14, ranksep });
   // The layout keeps its nodes in a plain object, where a name such as `constructor` is taken.
   for (const { id } of boxes) graph.setNode(`node ${id}`, { ...SIZE });
-  for (const { from, to } of links) graph.setEdge(`node ${from}`, `node ${to}`, {});
+  // A node stays beside what it follows, and not beside what waits for it and for others.
+  for (const { from, to } of links) {
+    const weight = links.filter((link) => link.to === to).length > 1 ? 1 : 10;
+    graph.setEdge(`node ${from}`, `node ${to}`, { weight });
+  }
   dagre.layout(graph);
   const nodes = boxes.map((data) => {
     const { x, y } = graph.node(`node ${data.id}`) as { x: number; y: number };
@@ -82,7 +86,8 @@ function layOut(
     ...{ id: `${from} ${to}`, source: from, target: to, label, animated: busy.has(to) },
     markerEnd: { type: MarkerType.ArrowClosed },
   }));
-  return { nodes, edges, height: Math.max(...nodes.map(({ position }) => position.y)) + SIZE.height };
+  const { width = 1, height = 0 } = graph.graph() as { width?: number; height?: number };
+  return { nodes, edges, height: height * (downwards ? Math.min(1, (innerWidth - 50) / width) : 1) };
 }
 
 function KeepInSight({ shape }: { shape: string }): ReactNode {
@@ -108,7 +113,7 @@ export default function Graph({
       className="graph"
       role="group"
       aria-label={label}
-      style={{ height: Math.min(620, Math.max(170, layout.height + 50)) }}
+      style={{ height: Math.min(620, Math.max(170, layout.height + 70)) }}
     >
       <ReactFlow
         nodes={layout.nodes}

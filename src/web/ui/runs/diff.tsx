@@ -8,6 +8,10 @@ import { Empty, Loaded, Notice } from '../parts/states.tsx';
 /** Files beyond this many lines start closed, so that a large change does not freeze the page. */
 const LINES_SHOWN_AT_ONCE = 1500;
 
+/** These would show a line in another order than the compiler reads it in. */
+const REORDERING = /[\u202a-\u202e\u2066-\u2069]/g;
+const asCode = (control: string): string => `‹U+${control.charCodeAt(0).toString(16).toUpperCase()}›`;
+
 function File({ file, startsOpen }: { file: FileData; startsOpen: boolean }): ReactNode {
   const { type, oldPath, newPath, oldMode, newMode, hunks } = file;
   const [isOpen, setOpen] = useState(startsOpen);
@@ -41,7 +45,7 @@ function File({ file, startsOpen }: { file: FileData; startsOpen: boolean }): Re
 }
 
 function Files({ diff: { text, from, to, files_left_out } }: { diff: RunDiff }): ReactNode {
-  const files = useMemo(() => (text ? parseDiff(text) : []), [text]);
+  const files = useMemo(() => (text ? parseDiff(text.replace(REORDERING, asCode)) : []), [text]);
   let lines = 0;
   return (
     <div className="stack">

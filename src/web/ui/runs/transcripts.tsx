@@ -13,6 +13,11 @@ import { Empty, Loaded } from '../parts/states.tsx';
 const FIRST_INDEX = 1e8;
 const SHORT = { lines: 12, characters: 1200 };
 
+/** A step's files start with its name. The baseline's log has no number. */
+function isOf(step: string, file: string): boolean {
+  return file.startsWith(`${step}.`) || file === step.replace(/-\d+$/, '.log');
+}
+
 function Entry({
   entry: { kind, text, detail },
   whole,
@@ -131,7 +136,7 @@ export default function Transcripts({
 }): ReactNode {
   const [search] = useSearchParams();
   const query = useApi<string[]>(path`/api/runs/${run}/files`, news);
-  const placeOf = (file: string): number => spans.findIndex(({ step }) => file.startsWith(`${step}.`));
+  const placeOf = (file: string): number => spans.findIndex(({ step }) => isOf(step, file));
   const [opened, setOpened] = useState<string>();
   const names = query.data ?? [];
   const files = [
@@ -144,7 +149,7 @@ export default function Transcripts({
   if (!opened && files.length > 0 && spans.length > 0) setOpened(live ?? files[0]);
   const file =
     search.get('file') ??
-    (step ? files.findLast((name) => name.startsWith(`${step}.`)) : (opened ?? files[0]));
+    (step ? files.findLast((name) => isOf(step, name)) : (opened ?? files[0]));
   return (
     <Loaded query={query}>
       {() => (
