@@ -9,7 +9,9 @@ import { useDark } from './theme.ts';
 
 /** Null for whoever is not logged in. */
 function readSession(): Promise<{ auth: boolean } | null> {
-  return ask<{ auth: boolean }>(SESSION).catch((error: ApiError) => (error.status === 401 ? null : Promise.reject(error)));
+  return ask<{ auth: boolean }>(SESSION).catch((error: ApiError) =>
+    error.status === 401 ? null : Promise.reject(error),
+  );
 }
 
 function Root(): ReactNode {

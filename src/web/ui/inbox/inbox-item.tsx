@@ -68,7 +68,9 @@ export function InboxItem({ entry, inRun = false }: { entry: InboxEntry; inRun?:
       )}
       {topic === 'diff' && (
         <Boundary>
-          <div className="excerpt"><RunDiffView run={run!} /></div>
+          <div className="excerpt">
+            <RunDiffView run={run!} />
+          </div>
         </Boundary>
       )}
       <form ref={form} className="row fields" onSubmit={(event) => event.preventDefault()}>

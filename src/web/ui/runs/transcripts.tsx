@@ -148,8 +148,7 @@ export default function Transcripts({
   // The first choice stays, so that the page does not leave a transcript that is being read.
   if (!opened && files.length > 0 && spans.length > 0) setOpened(live ?? files[0]);
   const file =
-    search.get('file') ??
-    (step ? files.findLast((name) => isOf(step, name)) : (opened ?? files[0]));
+    search.get('file') ?? (step ? files.findLast((name) => isOf(step, name)) : (opened ?? files[0]));
   return (
     <Loaded query={query}>
       {() => (
