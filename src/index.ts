@@ -128,6 +128,7 @@ export {
 } from './client/foreman-status.ts';
 export type { Dependency, Programme } from './domain/programme.ts';
 export type { ProgrammeRunStatus } from './domain/programme-run.ts';
+export { findForeman, listProgrammeReports } from './client/foremen.ts';
 export { collectGarbage } from './client/maintenance.ts';
 export { getReview, type ReviewRequest, startReview } from './client/review.ts';
 export { type BatchPlan, type BatchRequest, planBatch } from './client/plan-batch.ts';

@@ -2,8 +2,9 @@ import { open } from 'node:fs/promises';
 import { stripVTControlCharacters } from 'node:util';
 import type { Place, TranscriptEntry, TranscriptPage } from '../domain/run-details.ts';
 import { clipMiddle } from '../domain/text.ts';
+import { claudeRunner } from '../runners/claude.ts';
+import { ownProtocol } from '../runners/own-protocol.ts';
 import type { RunnerEvent } from '../runners/runner.ts';
-import { RUNNERS } from '../runners/runners.ts';
 
 const PAGE_BYTES = 256 * 1024;
 const MAX_CHARACTERS = 20_000;
@@ -14,7 +15,7 @@ const GAP = 'A very long line is left out here. The file itself has it.';
 type Entry = Omit<TranscriptEntry, 'id'>;
 
 /** The formats share no kind of line, so a transcript needs no word on who wrote it. */
-const DECODERS = [...new Map(Object.values(RUNNERS).map((runner) => [runner.decode, runner])).values()];
+const DECODERS = [claudeRunner, ownProtocol];
 
 /** Tools' inputs and outputs travel as JSON, in which a file is one long line. */
 function readable(content: string): string {

@@ -1,5 +1,4 @@
 import { OpenAPIHono } from '@hono/zod-openapi';
-import { bodyLimit } from 'hono/body-limit';
 import { HTTPException } from 'hono/http-exception';
 import type { ContentfulStatusCode } from 'hono/utils/http-status';
 import { z } from 'zod';
@@ -12,6 +11,7 @@ import { addChangeRoutes } from './api/changes.ts';
 import { addProjectRoutes } from './api/projects.ts';
 import { type App, Routes, type WebEnv } from './api/route.ts';
 import { addCostRoutes, addInboxRoutes, addRunRoutes } from './api/runs.ts';
+import { addProgrammeRoutes, addScheduleRoutes } from './api/standing.ts';
 import { ownPagesOnly, strictHeaders } from './guard.ts';
 import { COOKIE, Logins } from './logins.ts';
 import { addPages } from './pages.ts';
@@ -23,8 +23,6 @@ export interface AppOptions {
   token?: string;
   assets: string;
 }
-
-const MAX_BODY_BYTES = 1024 * 1024;
 
 function statusOf(error: Error): ContentfulStatusCode {
   if (error instanceof HTTPException) return error.status;
@@ -80,10 +78,7 @@ export function buildApp(session: Session, { host, allowedHosts, token, assets }
   app.notFound((context) =>
     context.json({ error: 'There is no such route. /api/openapi.json lists them.' }, 404),
   );
-  const onError = (): never => {
-    throw new HTTPException(413, { message: `A request may have ${MAX_BODY_BYTES / 1024} KB at most.` });
-  };
-  app.use(strictHeaders, ownPagesOnly(host, allowedHosts), bodyLimit({ maxSize: MAX_BODY_BYTES, onError }));
+  app.use(strictHeaders, ownPagesOnly(host, allowedHosts));
   app.use((context, next) => {
     context.header('cache-control', 'no-store');
     return next();
@@ -96,7 +91,15 @@ export function buildApp(session: Session, { host, allowedHosts, token, assets }
     { summary: 'Answers only whoever is logged in', reply },
     () => ({ auth: token !== undefined }),
   );
-  for (const add of [addChangeRoutes, addInboxRoutes, addRunRoutes, addProjectRoutes, addCostRoutes])
+  for (const add of [
+    addChangeRoutes,
+    addInboxRoutes,
+    addRunRoutes,
+    addProjectRoutes,
+    addProgrammeRoutes,
+    addScheduleRoutes,
+    addCostRoutes,
+  ])
     add(app, session);
   addDescription(app);
   app.all('/api/*', (context) => context.notFound());

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
 import { Ajv2020 } from 'ajv/dist/2020.js';
 import { CHROMIUM, openDashboard } from '../support/browser.ts';
-import { bash, DOUBLE, latch, plan, review, say, textOf, write } from '../support/script.ts';
+import { bash, DOUBLE, latch, LIBRARY, plan, result, review, say, textOf, write } from '../support/script.ts';
 import { eventually, useWorld, writeFiles } from '../support/world.ts';
 
 const world = useWorld();
@@ -254,3 +254,80 @@ withBrowser('a person reads about a project, renames it, starts it, and types in
   expect(await departuresFromOpenApi(web.api, Object.fromEntries(routes))).toEqual([]);
   expect(faults).toEqual([]);
 });
+
+withBrowser(
+  'a person sets up a programme and a schedule, and decides on a cascade and a question',
+  async () => {
+    const tasks = { '.daedalus/memory/tasks.md': '## Backlog\n\n- Add double\n\n## Done\n' };
+    const [lib, app] = [0, 1].map(() => world.repo({ ...LIBRARY, ...tasks }, { runner: 'native' }));
+    const ticket = {
+      title: 'Use the new name',
+      description: `Call sum. ${MARKUP}`,
+      criteria: ['The tests pass'],
+    };
+    const model = await world.model({
+      foreman: [
+        result({ projects: [{ project: app.name, affected: true, reason: 'It calls add.', ...ticket }] }),
+      ],
+      autonomous: [
+        write({ '.daedalus/memory/questions.md': '## Open\n### Which licence?\n' }),
+        result({ summary: 'Asked about the licence.', more_to_do: false }),
+      ],
+    });
+    await using web = await openDashboard(world, model.env);
+    const { page, press, follow, sees, look, faults } = web;
+    await page.goto(`${web.url}/?token=${web.token}`);
+
+    await follow('Programmes');
+    await press('New programme');
+    await page.keyboard.type('platform');
+    for (const { name } of [lib, app]) await page.getByLabel(name, { exact: true }).check();
+    await press('Add a dependency');
+    await look('new-programme');
+    await press('Save');
+    await press('Start the Foreman');
+    await sees('monitoring');
+    expect((await web.api('/api/foreman/start', { programme: 'platform' })).status).toBe(409);
+    lib.push({ 'lib.js': 'exports.sum = (a, b) => a + b;\n' });
+    await world.cli(['programmes', 'cascade', 'platform'], model.env);
+    await page.getByRole('row', { name: `${lib.name} → ${app.name}` }).waitFor();
+    await page.locator('.box', { hasText: app.name }).getByText('asking').waitFor();
+    await look('programmes');
+
+    await follow('Schedules');
+    await sees('There are no schedules yet');
+    await world.cli(['schedule', 'add', app.name, '--every', '30d'], model.env);
+    await press('Run now');
+    await page.getByRole('row', { name: 'Asked about the licence' }).waitFor();
+    await look('schedules');
+    await press('Pause');
+    await sees('paused');
+
+    await follow(/^Inbox/);
+    const [cascade, question] = ['cascade: Use the new name', 'question: Which licence?'].map((name) =>
+      page.getByRole('article', { name }),
+    );
+    await cascade.getByText(`Call sum. ${MARKUP}`).waitFor();
+    await question.getByLabel('Your answer').fill('MIT');
+    await look('decisions');
+    const routes = [
+      '/api/programmes',
+      '/api/foreman/status',
+      '/api/schedules',
+      '/api/inbox',
+      '/api/projects',
+    ];
+    expect(
+      await departuresFromOpenApi(web.api, Object.fromEntries(routes.map((route) => [route, route]))),
+    ).toEqual([]);
+    await press('Answer');
+    await press('Reject');
+    await sees('Nothing waits for you');
+    await eventually(() => app.show('daedalus/sessions', '.daedalus/memory/questions.md').includes('MIT'));
+    expect((await web.api('/api/foreman/stop', {})).json).toMatchObject({
+      state: 'stopped',
+      cascadeLog: [{ action: 'notify' }, { action: 'rejected' }],
+    });
+    expect(faults).toEqual([]);
+  },
+);

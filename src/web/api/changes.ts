@@ -1,11 +1,21 @@
 import type { WebSocket } from 'ws';
 import { z } from 'zod';
-import { type Change, type ChangeWatch, watchChanges } from '../../client/changes.ts';
+import { type Change, type ChangeWatch, READERS, watchViews } from '../../client/changes.ts';
+import { listProgrammeReports } from '../../client/foremen.ts';
+import { listSchedules } from '../../client/schedules.ts';
 import type { Session } from '../../client/session.ts';
 import { send } from '../sockets.ts';
 import { projectSchema } from './project-schemas.ts';
 import { type App, Routes } from './route.ts';
 import { eventSchema, inboxEntrySchema, runSchema } from './schemas.ts';
+import { programmeReportSchema, scheduleSchema } from './standing-schemas.ts';
+
+const VIEWS = {
+  ...READERS,
+  programmes: listProgrammeReports,
+  schedules: (session: Session) => listSchedules(session),
+};
+type WebChange = Change<Record<keyof typeof VIEWS, unknown>>;
 
 const view = (type: string, item: z.ZodType): z.ZodType =>
   z.object({ type: z.literal(type), value: z.array(item) });
@@ -13,6 +23,8 @@ const changeSchema = z.union([
   view('runs', runSchema),
   view('inbox', inboxEntrySchema),
   view('projects', projectSchema),
+  view('programmes', programmeReportSchema),
+  view('schedules', scheduleSchema),
   z.object({ type: z.literal('event'), event: eventSchema }),
   z.object({ type: z.literal('problem'), topic: z.string(), message: z.string().nullable() }),
 ]);
@@ -20,10 +32,10 @@ const changeSchema = z.union([
 /** One watch serves every open page, and none runs while there is no page. */
 export function addChangeRoutes(app: App, session: Session): void {
   const readers = new Set<WebSocket>();
-  const latest = new Map<string, Change>();
+  const latest = new Map<string, WebChange>();
   let watch: ChangeWatch | undefined;
 
-  function broadcast(change: Change): void {
+  function broadcast(change: WebChange): void {
     if (change.type !== 'event')
       latest.set(`${change.type} ${'topic' in change ? change.topic : ''}`, change);
     for (const reader of readers) send(reader, change);
@@ -37,7 +49,7 @@ export function addChangeRoutes(app: App, session: Session): void {
   new Routes(app, 'Changes').socket('GET /api/changes', { summary, messages: changeSchema }, (socket) => {
     readers.add(socket);
     for (const change of latest.values()) send(socket, change);
-    watch ??= watchChanges(session, broadcast);
+    watch ??= watchViews(session, VIEWS, broadcast);
     return {
       [Symbol.dispose](): void {
         readers.delete(socket);

@@ -34,6 +34,8 @@ interface Asked<Query, Body> {
   context: Context<WebEnv>;
 }
 
+const MAX_BODY_BYTES = 1024 * 1024;
+
 const json = (schema: z.ZodType): { content: Record<string, { schema: z.ZodType }> } => ({
   content: { 'application/json': { schema } },
 });
@@ -49,8 +51,15 @@ function parse<T>(schema: z.ZodType<T> | undefined, value: unknown): T {
 }
 
 /** Whatever its content type says, since `curl -d` says another. */
-async function bodyOf(context: Context): Promise<unknown> {
-  const text = await context.req.text();
+async function bodyOf({ env }: Context<WebEnv>): Promise<unknown> {
+  const chunks: Buffer[] = [];
+  let bytes = 0;
+  for await (const chunk of env.incoming.iterator({ destroyOnReturn: false }) as AsyncIterable<Buffer>) {
+    if ((bytes += chunk.length) > MAX_BODY_BYTES)
+      throw new HTTPException(413, { message: `A request may have ${MAX_BODY_BYTES / 1024} KB at most.` });
+    chunks.push(chunk);
+  }
+  const text = Buffer.concat(chunks).toString();
   try {
     return JSON.parse(text.trim() || '{}');
   } catch {

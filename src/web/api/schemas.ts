@@ -23,6 +23,7 @@ export const inboxEntrySchema = itemSchema
     title: z.string(),
     repo: z.string(),
     run: z.string().optional(),
+    blocking: z.boolean().optional().describe('Of a question: a task waits for it.'),
     details: z.string().optional().describe('What is to be decided on, in full.'),
   })
   .meta({ id: 'InboxEntry' });

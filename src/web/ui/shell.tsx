@@ -9,16 +9,20 @@ import { useChanges } from './live.ts';
 import { Brand, Page } from './parts/page.tsx';
 import { Boundary, Empty, Notice } from './parts/states.tsx';
 import { Toasts } from './parts/toasts.tsx';
+import { ProgrammesPage } from './programmes/programmes-page.tsx';
 import { ProjectPage } from './projects/project-page.tsx';
 import { ProjectsPage } from './projects/projects-page.tsx';
 import { RunPage } from './runs/run-page.tsx';
 import { RunsPage } from './runs/runs-page.tsx';
+import { SchedulesPage } from './schedules-page.tsx';
 import { useDark } from './theme.ts';
 
 const SECTIONS = [
   ['', 'Inbox', Inbox],
   ['runs', 'Runs', Workflow],
   ['projects', 'Projects', FolderGit2],
+  ['programmes', 'Programmes', Network],
+  ['schedules', 'Schedules', CalendarClock],
   ['cost', 'Cost', Coins],
 ] as const;
 
@@ -90,6 +94,8 @@ export function Shell({ auth }: { auth: boolean }): ReactNode {
             <Route path="/projects/:name/:tab?">
               {({ name, tab }) => <ProjectPage name={name} tab={tab} />}
             </Route>
+            <Route path="/programmes" component={ProgrammesPage} />
+            <Route path="/schedules" component={SchedulesPage} />
             <Route path="/cost" component={CostPage} />
             <Page title="Not found">
               <Empty title="There is no such page">

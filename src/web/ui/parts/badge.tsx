@@ -3,12 +3,12 @@ import type { ReactNode } from 'react';
 export type Tone = 'good' | 'bad' | 'warn' | 'busy' | 'plain';
 
 const STATES: [Tone, RegExp][] = [
-  ['good', /^(done|passed|pass|green|met|merged|succeeded|active)$/],
-  ['bad', /^(failed|block|red|not met|critical|blocker|weakened)$/],
-  ['warn', /^(needs you|advisory|escalate|major|unproven|paused|skipped|review|pending approval)$/],
+  ['good', /^(done|passed|pass|green|met|merged|delivered|active)$/],
+  ['bad', /^(failed|block|red|not met|critical|blocker|weakened|unreachable|unregistered)$/],
+  ['warn', /^(needs you|advisory|escalate|major|unproven|paused|skipped|review|asking)$/],
   [
     'busy',
-    /^(starting|planning|executing|testing|reviewing|fixing|pushing|running|in progress|monitoring|watching|working)$/,
+    /^(starting|planning|executing|testing|reviewing|fixing|pushing|running|in progress|monitoring|watching|working|judging)$/,
   ],
 ];
 
