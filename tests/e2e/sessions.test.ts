@@ -307,7 +307,8 @@ test('up --install hands the worker to systemd, with no key in its unit, and dow
 echo "$*" >>"$HOME/asked"
 [ "$2" = enable ] || exit 0
 words=$(sed -n "s/^Environment=//p" "$HOME/.config/systemd/user/$4" | tr '\\n' ' ')
-eval "env -i HOME='$HOME' $words $(sed -n 's/^ExecStart=//p' "$HOME/.config/systemd/user/$4")" >/dev/null 2>&1 &
+exec >/dev/null 2>&1
+eval "env -i HOME='$HOME' $words $(sed -n 's/^ExecStart=//p' "$HOME/.config/systemd/user/$4")" &
 `,
   });
   chmodSync(join(world.home, 'bin/systemctl'), 0o755);

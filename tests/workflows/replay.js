@@ -8,10 +8,11 @@ const texts = Object.fromEntries(readdirSync(folder).map((name) => [name, read(n
 texts.tampered = Object.values(texts)
   .find((text) => text.includes('runGate'))
   .replace('runGate', 'skipGate');
-const histories = Object.entries(texts).map(([workflowId, text]) => ({
-  workflowId,
-  history: JSON.parse(text),
-}));
+// A workflow may name its children after its own id, so each is replayed under that.
+const histories = Object.values(texts).map((text) => {
+  const history = JSON.parse(text);
+  return { workflowId: history.events[0].workflowExecutionStartedEventAttributes.workflowId, history };
+});
 
 Runtime.install({
   logger: new DefaultLogger('ERROR', () => undefined),
@@ -19,6 +20,7 @@ Runtime.install({
 });
 const verdicts = {};
 const options = { workflowBundle: { codePath: 'dist/workflows.js' } };
-for await (const { workflowId, error } of Worker.runReplayHistories(options, histories))
-  verdicts[workflowId] = error?.message ?? 'replayed';
+const names = Object.keys(texts);
+for await (const { error } of Worker.runReplayHistories(options, histories))
+  verdicts[names.shift()] = error?.message ?? 'replayed';
 console.log(JSON.stringify(verdicts));
