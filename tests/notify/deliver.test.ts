@@ -111,7 +111,7 @@ test.each([
   ],
   [{ type: 'phase_changed', phase: 'executing', task_count: 3 }, '3 tasks'],
   [{ type: 'task_completed', task_id: 't1', files_changed: ['a.ts'], success: true }, 'a.ts'],
-  [{ type: 'hitl_required', blocked_reason: 'Tests fail', actions: [] }, 'Tests fail'],
+  [{ type: 'hitl_required', item: 'k3f9-1', blocked_reason: 'Tests fail', actions: [] }, 'Tests fail'],
   [
     {
       type: 'workflow_completed',
@@ -134,7 +134,12 @@ test.each([
 
 test('a pause lists its commands, and its reason stays text', async () => {
   const blocked_reason = `<!channel> & <http://h.example|x> @here ${'😀'.repeat(9000)}`;
-  const message = await toSlack({ type: 'hitl_required', blocked_reason, actions: ['approve', 'reject'] });
+  const message = await toSlack({
+    type: 'hitl_required',
+    item: 'k3f9-1',
+    blocked_reason,
+    actions: ['approve', 'reject'],
+  });
   expect(message.fields[0].value).toBe(
     '`daedalus approve k3f9`\n`daedalus reject k3f9`\n`daedalus abandon k3f9`',
   );
@@ -160,7 +165,7 @@ test('Pushover gets five kinds, each at its priority, and none of a run’s smal
       pr_url: TEMPORAL,
     },
     FAILED,
-    { type: 'hitl_required', blocked_reason: 'Why?' },
+    { type: 'hitl_required', item: 'k3f9-1', blocked_reason: 'Why?' },
     { type: 'phase_changed', phase: 'testing' },
   ];
   for (const event of events) await deliver('pushover', { ...ENVELOPE, ...event }, { secrets });
