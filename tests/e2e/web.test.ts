@@ -4,6 +4,7 @@ import { expect, test } from '@jest/globals';
 import { Ajv2020 } from 'ajv/dist/2020.js';
 import { CHROMIUM, openDashboard } from '../support/browser.ts';
 import { bash, DOUBLE, latch, LIBRARY, plan, result, review, say, textOf, write } from '../support/script.ts';
+import { TICKET } from '../support/tickets.ts';
 import { eventually, useWorld, writeFiles } from '../support/world.ts';
 
 const world = useWorld();
@@ -298,7 +299,7 @@ withBrowser(
     await sees('There are no schedules yet');
     await world.cli(['schedule', 'add', app.name, '--every', '30d'], model.env);
     await press('Run now');
-    await page.getByRole('row', { name: 'Asked about the licence' }).waitFor();
+    await page.getByRole('row', { name: /0 tasks done.* done/ }).waitFor();
     await look('schedules');
     await press('Pause');
     await sees('paused');
@@ -331,3 +332,34 @@ withBrowser(
     expect(faults).toEqual([]);
   },
 );
+
+withBrowser('a person starts a ticket, raises its budget when it pauses, and abandons it', async () => {
+  const held = latch();
+  const script = { implementer: [held.before(say('Too late.'))] };
+  const { repo, model } = await world.scenario(script, LIBRARY, { runner: 'native' });
+  writeFiles(world.home, { 'double.md': TICKET });
+  await using web = await openDashboard(world, model.env);
+  const { page, press, look, faults } = web;
+  await page.goto(`${web.url}/?token=${web.token}`);
+  await press('New run');
+  await page.getByLabel('From a ticket').check();
+  await page.getByLabel('Ticket', { exact: true }).fill('double.md');
+  await page.getByLabel('Repo').fill(repo.name);
+  await page.getByLabel('Budget in USD').fill('0.001');
+  await press('Start the run');
+  await page.getByLabel('New budget for the run').fill('5');
+  await look('pause');
+  await press('Resume');
+  await held.reached;
+  await press('Abandon');
+  await page.getByRole('dialog').getByRole('button', { name: 'Abandon' }).click();
+  await page.getByRole('status').getByText('abandoned').waitFor();
+  held.open();
+  const { json: status } = await web.api(`/api${new URL(page.url()).pathname}`);
+  expect([status.title, status.budget_usd, repo.pulls(), faults]).toEqual([
+    'Add a double function',
+    5,
+    [],
+    [],
+  ]);
+});

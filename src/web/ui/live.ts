@@ -1,5 +1,5 @@
 import { WebSocket } from 'partysocket';
-import { useEffect, useMemo, useState } from 'react';
+import { useEffect, useEffectEvent, useMemo, useState } from 'react';
 import type { StoredEvent } from '../../domain/events.ts';
 import type { Run } from '../api/schemas.ts';
 import { path, queries, SESSION, socketUrl, stale, useApi } from './api.ts';
@@ -12,6 +12,8 @@ type Change =
 
 export const RECONNECT = { minReconnectionDelay: 300, maxReconnectionDelay: 3000 };
 
+const RECOUNT_MS = 3000;
+
 const listeners = new Set<(event: StoredEvent) => void>();
 
 /** Keeps every view up to date from what the server pushes. Returns the latest runs, and what is amiss. */
@@ -21,6 +23,7 @@ export function useChanges(): { runs: Run[]; problems: string[] } {
   useEffect(() => {
     const socket = new WebSocket(socketUrl('/api/changes'), [], RECONNECT);
     const seen = new Map<string, string>();
+    let recount: number | undefined;
     socket.onopen = () => {
       setProblems({});
       if (seen.size > 0) void stale('/api/');
@@ -31,8 +34,11 @@ export function useChanges(): { runs: Run[]; problems: string[] } {
     };
     socket.onmessage = ({ data }: MessageEvent<string>) => {
       const change = JSON.parse(data) as Change;
-      if (change.type === 'event') for (const listener of listeners) listener(change.event);
-      else if (change.type === 'problem')
+      if (change.type === 'event') {
+        for (const listener of listeners) listener(change.event);
+        if (change.event.type === 'cost')
+          recount ??= setTimeout(() => void stale('/api/cost').then(() => (recount = undefined)), RECOUNT_MS);
+      } else if (change.type === 'problem')
         setProblems((known) => ({ ...known, [change.topic]: change.message }));
       else if (change.type === 'runs') {
         setRuns(change.value);
@@ -57,17 +63,27 @@ export function useChanges(): { runs: Run[]; problems: string[] } {
   return { runs, problems: [...new Set(Object.values(problems).filter((each) => each !== null))] };
 }
 
+function usePushed(run: string, onEvent: (event: StoredEvent) => void): void {
+  const listener = useEffectEvent((event: StoredEvent) => event.workflow_id === run && onEvent(event));
+  useEffect(() => {
+    const own = (event: StoredEvent): void => void listener(event);
+    listeners.add(own);
+    return () => void listeners.delete(own);
+  }, []);
+}
+
+/** A run's status counts only its finished steps, and a step can take an hour. */
+export function useCost({ id, cost_usd, ended_at }: Run): number {
+  const [pushed, setPushed] = useState(0);
+  usePushed(id, (event) => event.type === 'cost' && setPushed(event.cost_usd));
+  return ended_at ? cost_usd : Math.max(cost_usd, pushed);
+}
+
 /** A run's events: those so far, and each new one as it is pushed. */
 export function useEvents(run: string): { events: StoredEvent[]; error: Error | null } {
   const { data, error } = useApi<StoredEvent[]>(path`/api/runs/${run}/events`);
   const [pushed, setPushed] = useState<StoredEvent[]>([]);
-  useEffect(() => {
-    const listener = (event: StoredEvent): void => {
-      if (event.workflow_id === run) setPushed((earlier) => [...earlier, event]);
-    };
-    listeners.add(listener);
-    return () => void listeners.delete(listener);
-  }, [run]);
+  usePushed(run, (event) => setPushed((earlier) => [...earlier, event]));
   const events = useMemo(
     () => [...new Map([...(data ?? []), ...pushed].map((event) => [event.id, event])).values()],
     [data, pushed],
@@ -75,12 +91,12 @@ export function useEvents(run: string): { events: StoredEvent[]; error: Error | 
   return { events, error };
 }
 
-/** The time, anew each second while `ticks`. */
-export function useNow(ticks = true): number {
+/** The time, anew every so often while `ticks`. */
+export function useNow(ticks: boolean, everyMs = 1000): number {
   const [, setTick] = useState(0);
   useEffect(() => {
-    const timer = ticks ? setInterval(() => setTick((tick) => tick + 1), 1000) : undefined;
+    const timer = ticks ? setInterval(() => setTick((tick) => tick + 1), everyMs) : undefined;
     return () => clearInterval(timer);
-  }, [ticks]);
+  }, [ticks, everyMs]);
   return Date.now();
 }

@@ -79,7 +79,7 @@ export function InboxItem({ entry, inRun = false }: { entry: InboxEntry; inRun?:
         </Field>
         {kind === 'run' && topic === 'pause' && /budget/i.test(reason) && (
           <Field label="New budget for the run, in USD">
-            <input name="budget" type="number" min="0.01" step="any" />
+            <input name="budget" type="number" min="0" step="any" />
           </Field>
         )}
       </form>

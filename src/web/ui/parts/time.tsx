@@ -1,4 +1,5 @@
 import type { ReactNode } from 'react';
+import { useNow } from '../live.ts';
 
 const UNITS = [
   ['day', 86_400_000],
@@ -15,9 +16,10 @@ export function When({
   time: string | null | undefined;
   inFull?: boolean;
 }): ReactNode {
+  const now = useNow(true, 30_000);
   const date = new Date(time ?? NaN);
   if (Number.isNaN(date.getTime())) return <span className="muted">never</span>;
-  const ms = date.getTime() - Date.now();
+  const ms = date.getTime() - now;
   const unit = UNITS.find(([, length]) => Math.abs(ms) >= length);
   const roughly = unit
     ? relative.format(Math.trunc(ms / unit[1]), unit[0])

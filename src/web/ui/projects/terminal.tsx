@@ -111,7 +111,7 @@ export default function Terminal({ project }: { project: string }): ReactNode {
   return (
     <>
       <Notice tone="warn" text={problem} />
-      <div className="row" ref={keys} role="group" aria-label="Keys">
+      <div className="row keys" ref={keys} role="group" aria-label="Keys">
         {Object.entries(KEYS).map(([label, text]) => (
           <button
             key={label}

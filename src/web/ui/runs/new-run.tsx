@@ -78,7 +78,7 @@ function NewRunForm({ repo }: { repo?: string }): ReactNode {
       </datalist>
       <div className="row fields">
         <Field label="Budget in USD">
-          <input name="budget" type="number" min="0.01" step="any" placeholder="As configured" />
+          <input name="budget" type="number" min="0" step="any" placeholder="As configured" />
         </Field>
         <Field label="Base branch">
           <input name="base_branch" placeholder="The default one" />

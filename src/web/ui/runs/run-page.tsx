@@ -1,6 +1,5 @@
 import { type ReactNode, useMemo } from 'react';
 import type { RunResults } from '../../../domain/run-details.ts';
-import { usd } from '../../../domain/text.ts';
 import { timelineOf } from '../../../domain/timeline.ts';
 import type { InboxEntry, Report } from '../../api/schemas.ts';
 import { path, useApi } from '../api.ts';
@@ -13,7 +12,7 @@ import { Boundary, Loaded, Notice } from '../parts/states.tsx';
 import { Abandon, Steer } from './controls.tsx';
 import { Overview } from './overview.tsx';
 import { Findings, Proofs } from './results.tsx';
-import { Elapsed } from './run-table.tsx';
+import { Elapsed, Spent } from './run-table.tsx';
 
 const TABS: [string, string][] = [
   ['', 'Overview'],
@@ -32,16 +31,13 @@ function RunView({ run, tab }: { run: Report; tab: string }): ReactNode {
     spans.filter((span) => span.ended_at).length,
   );
   const waiting = useApi<InboxEntry[]>('/api/inbox').data?.filter((entry) => entry.run === id) ?? [];
-  const cost = ended_at
-    ? run.cost_usd
-    : (events.findLast((event) => event.type === 'cost')?.cost_usd ?? run.cost_usd);
   const about = (
     <>
       <span role="status">
         <Badge state={run.phase} />
       </span>
       <span>
-        {run.repo} · {id} · <Elapsed run={run} /> · {usd(cost)}
+        {run.repo} · {id} · <Elapsed run={run} /> · <Spent run={run} />
       </span>
     </>
   );

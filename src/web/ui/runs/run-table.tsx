@@ -3,7 +3,7 @@ import { Link } from 'wouter';
 import { duration, usd } from '../../../domain/text.ts';
 import type { Run } from '../../api/schemas.ts';
 import { path } from '../api.ts';
-import { useNow } from '../live.ts';
+import { useCost, useNow } from '../live.ts';
 import { Badge } from '../parts/badge.tsx';
 import { Table } from '../parts/page.tsx';
 import { When } from '../parts/time.tsx';
@@ -11,6 +11,10 @@ import { When } from '../parts/time.tsx';
 export function Elapsed({ run: { started_at, ended_at } }: { run: Run }): ReactNode {
   const now = useNow(!ended_at);
   return duration((ended_at ? Date.parse(ended_at) : now) - Date.parse(started_at));
+}
+
+export function Spent({ run }: { run: Run }): ReactNode {
+  return usd(useCost(run));
 }
 
 export function RunTable({ runs }: { runs: Run[] }): ReactNode {
@@ -30,7 +34,7 @@ export function RunTable({ runs }: { runs: Run[] }): ReactNode {
           tasks.length > 0 && `${tasks.filter(({ state }) => state === 'done').length} of ${tasks.length}`,
         Started: ({ started_at }) => <When time={started_at} />,
         Time: (run) => <Elapsed run={run} />,
-        Cost: ({ cost_usd }) => usd(cost_usd),
+        Cost: (run) => <Spent run={run} />,
       }}
     />
   );
