@@ -1,13 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { runningWorker } from '../config/state-files.ts';
-import { messageOf } from '../domain/errors.ts';
+import { FinalError, messageOf } from '../domain/errors.ts';
 import type { StoredEvent } from '../domain/events.ts';
 import type { InboxEntry } from '../domain/inbox.ts';
 import type { RunStatus } from '../domain/status.ts';
 import { isEmbedded, runningServer } from '../temporal/server-info.ts';
 import { listInbox } from './inbox.ts';
 import { listProjects, type ProjectSummary } from './projects.ts';
-import type { Session } from './session.ts';
+import { Session } from './session.ts';
 import { isBlank, listRuns, listWorkers } from './status.ts';
 import { askWorker } from './worker-api.ts';
 
@@ -58,6 +58,21 @@ export const READERS: Readers<Views> = {
   projects: listProjects,
 };
 
+function isStopped(session: Session): boolean {
+  return isEmbedded(session.config) && !runningServer(session.config) && !isBlank(session);
+}
+
+/** Shares another's connection, but never starts the embedded server, which would undo `down`. */
+class Onlooker extends Session {
+  constructor(private readonly owner: Session) {
+    super(owner.config, owner.environment, owner.report);
+  }
+
+  override temporal(): ReturnType<Session['temporal']> {
+    return isStopped(this) ? Promise.reject(new FinalError(STOPPED)) : this.owner.temporal();
+  }
+}
+
 class Watch<All> implements ChangeWatch {
   private readonly stopping = new AbortController();
   private readonly told = new Map<string, string>();
@@ -68,7 +83,7 @@ class Watch<All> implements ChangeWatch {
   private nap: AbortController | undefined;
 
   constructor(
-    private readonly session: Session,
+    private session: Session,
     private readonly readers: Readers<All>,
     private readonly listener: (change: Change<All>) => void,
   ) {
@@ -88,8 +103,8 @@ class Watch<All> implements ChangeWatch {
   private async keepLooking(): Promise<void> {
     const topics = Object.keys(this.readers) as (keyof All & string)[];
     for (let first = true; !this.stopping.signal.aborted; first = false) {
-      // The first look starts the embedded server, as any command does. A later one must not undo `down`.
-      const isDown = !first && this.isDown();
+      // The first look starts the embedded server, as any command does.
+      const isDown = !first && isStopped(this.session);
       await Promise.all([
         ...topics.map(async (topic) => {
           const message = isDown && topic !== 'projects' ? STOPPED : await this.look(topic);
@@ -98,16 +113,12 @@ class Watch<All> implements ChangeWatch {
         isDown || this.findWorkers(),
       ]);
       if (this.stopping.signal.aborted) return;
+      if (first) this.session = new Onlooker(this.session);
       const wait = this.waits.shift();
       // A flood of news must not turn into a flood of questions, so only the long sleep is cut short.
       this.nap = wait === LOOKS_AFTER_NEWS_MS[0] ? undefined : new AbortController();
       await sleep(wait ?? SWEEP_MS, undefined, { signal: this.nap?.signal }).catch(() => undefined);
     }
-  }
-
-  private isDown(): boolean {
-    const { config } = this.session;
-    return isEmbedded(config) && !runningServer(config) && !isBlank(this.session);
   }
 
   /** Returns what went wrong. */

@@ -5,7 +5,7 @@ import type { Schedule } from '../api/standing-schemas.ts';
 import { path, stale, useAction, useApi } from './api.ts';
 import { Badge } from './parts/badge.tsx';
 import { Card, Facts, Page, Table } from './parts/page.tsx';
-import { Empty, Loaded, Notice } from './parts/states.tsx';
+import { Each, Notice } from './parts/states.tsx';
 import { When } from './parts/time.tsx';
 import { toast } from './parts/toasts.tsx';
 
@@ -105,18 +105,13 @@ function ScheduleCard({ schedule }: { schedule: Schedule }): ReactNode {
 export function SchedulesPage(): ReactNode {
   return (
     <Page title="Schedules">
-      <Loaded query={useApi<Schedule[]>('/api/schedules')}>
-        {(schedules) =>
-          schedules.length > 0 ? (
-            schedules.map((schedule) => <ScheduleCard key={schedule.id} schedule={schedule} />)
-          ) : (
-            <Empty
-              title="There are no schedules yet"
-              hint="`daedalus schedule add REPO` has an agent work on a repo at set times."
-            />
-          )
-        }
-      </Loaded>
+      <Each
+        query={useApi<Schedule[]>('/api/schedules')}
+        empty="There are no schedules yet"
+        hint="`daedalus schedule add REPO` has an agent work on a repo at set times."
+      >
+        {(schedule) => <ScheduleCard key={schedule.id} schedule={schedule} />}
+      </Each>
     </Page>
   );
 }

@@ -3,7 +3,7 @@ import { usd } from '../../../domain/text.ts';
 import type { Cost, InboxEntry, Run } from '../../api/schemas.ts';
 import { useApi } from '../api.ts';
 import { Card, Page, Tiles } from '../parts/page.tsx';
-import { Empty, Loaded } from '../parts/states.tsx';
+import { Each } from '../parts/states.tsx';
 import { NewRun } from '../runs/new-run.tsx';
 import { RunTable } from '../runs/run-table.tsx';
 import { InboxItem } from './inbox-item.tsx';
@@ -26,18 +26,13 @@ export function InboxPage({ runs }: { runs: Run[] }): ReactNode {
           'Spent today': cost ? usd(cost.today_usd) : '…',
         }}
       />
-      <Loaded query={inbox}>
-        {(entries) =>
-          entries.length > 0 ? (
-            entries.map((entry) => <InboxItem key={entry.id} entry={entry} />)
-          ) : (
-            <Empty
-              title="Nothing waits for you"
-              hint="Pauses, questions, and plans, diffs and cascades that need approval show up here."
-            />
-          )
-        }
-      </Loaded>
+      <Each
+        query={inbox}
+        empty="Nothing waits for you"
+        hint="Pauses, questions, and plans, diffs and cascades that need approval show up here."
+      >
+        {(entry) => <InboxItem key={entry.id} entry={entry} />}
+      </Each>
       {running.length > 0 && (
         <Card title="Running now">
           <RunTable runs={running} />

@@ -96,3 +96,18 @@ export class Boundary extends Component<{ children: ReactNode }, { error?: Error
     );
   }
 }
+
+interface EachProps<T> {
+  query: Query<T[]>;
+  empty: string;
+  hint: string;
+  children: (item: T) => ReactNode;
+}
+
+export function Each<T>({ query, empty, hint, children }: EachProps<T>): ReactNode {
+  return (
+    <Loaded query={query}>
+      {(items) => (items.length > 0 ? items.map(children) : <Empty title={empty} hint={hint} />)}
+    </Loaded>
+  );
+}

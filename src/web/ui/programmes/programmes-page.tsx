@@ -6,7 +6,7 @@ import { Badge, toneOf } from '../parts/badge.tsx';
 import { Confirm } from '../parts/forms.tsx';
 import { Graph } from '../parts/on-demand.ts';
 import { Card, Page, Table } from '../parts/page.tsx';
-import { Boundary, Empty, Loaded, Message, Notice } from '../parts/states.tsx';
+import { Boundary, Each, Empty, Message, Notice } from '../parts/states.tsx';
 import { When } from '../parts/time.tsx';
 import { EditProgramme } from './edit-programme.tsx';
 
@@ -99,18 +99,13 @@ function ProgrammeCard({ programme }: { programme: Programme }): ReactNode {
 export function ProgrammesPage(): ReactNode {
   return (
     <Page title="Programmes" actions={<EditProgramme />}>
-      <Loaded query={useApi<Programme[]>('/api/programmes')}>
-        {(programmes) =>
-          programmes.length > 0 ? (
-            programmes.map((programme) => <ProgrammeCard key={programme.name} programme={programme} />)
-          ) : (
-            <Empty
-              title="There are no programmes yet"
-              hint="A programme groups projects that depend on each other. Its Foreman carries a change in one on to the others."
-            />
-          )
-        }
-      </Loaded>
+      <Each
+        query={useApi<Programme[]>('/api/programmes')}
+        empty="There are no programmes yet"
+        hint="A programme groups projects that depend on each other. Its Foreman carries a change in one on to the others."
+      >
+        {(programme) => <ProgrammeCard key={programme.name} programme={programme} />}
+      </Each>
     </Page>
   );
 }
