@@ -7,6 +7,7 @@ import { confirm, prompt } from './dialogs.ts';
 import type { Binding, Host } from './view.ts';
 
 const TITLE_CHARACTERS = 60;
+const REASON_CHARACTERS = 160;
 
 function named(id: string, title: string): string {
   return `${id} (${oneLine(title, TITLE_CHARACTERS)})`;
@@ -16,6 +17,8 @@ function named(id: string, title: string): string {
 export function itemBindings(host: Host, item: InboxEntry | undefined): Binding[] {
   if (!item) return [];
   const name = named(item.id, item.title);
+  // The list of runs does not show whether it is a plan, a sound change or a blocked one.
+  const about = oneLine(item.reason.split('\n')[0]!, REASON_CHARACTERS);
   const decide = async (done: string, decision: Decision): Promise<string> => {
     const { kind, message } = await answerItem(host.session, item.id, decision);
     return kind === 'run' ? `${done} ${item.id}. The run goes on.` : message;
@@ -29,7 +32,9 @@ export function itemBindings(host: Host, item: InboxEntry | undefined): Binding[
       names: ['a'],
       hint: ['a', 'approve'],
       run: () =>
-        confirm(host, `Approve ${name}?`, 'Approving', () => decide('Approved', { action: 'approve' })),
+        confirm(host, `${about}\nApprove ${name}?`, 'Approving', () =>
+          decide('Approved', { action: 'approve' }),
+        ),
     },
     reject: {
       names: ['x'],

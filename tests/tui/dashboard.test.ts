@@ -153,6 +153,13 @@ test('a question stays about its item when another takes the place, and its refu
   expect(await type('y')).toContain('skill-one is not in the inbox');
 });
 
+test('an approval from the list of runs says what is approved', async () => {
+  const { dashboard, type } = open();
+  dashboard.live.apply({ type: 'runs', value: [run(1, { phase: 'awaiting_hitl', ended_at: null })] });
+  dashboard.live.apply({ type: 'inbox', value: [item('r1-1', { reason: 'The change is blocked.\nWhy' })] });
+  expect(await type('2a')).toMatch(/The change is blocked\.\nApprove r1-1 /);
+});
+
 test('a list that cannot be read says why, and does not pass for an empty one', async () => {
   const { dashboard, type } = open();
   dashboard.live.apply({ type: 'inbox', value: [] });
