@@ -3,6 +3,7 @@ import { runningWorker } from '../config/state-files.ts';
 import { FinalError, messageOf } from '../domain/errors.ts';
 import type { StoredEvent } from '../domain/events.ts';
 import type { InboxEntry } from '../domain/inbox.ts';
+import { redact } from '../domain/redact.ts';
 import type { RunStatus } from '../domain/status.ts';
 import { isEmbedded, runningServer } from '../temporal/server-info.ts';
 import { listInbox } from './inbox.ts';
@@ -124,7 +125,8 @@ class Watch<All> implements ChangeWatch {
   /** Returns what went wrong. */
   private async look(type: keyof All & string): Promise<string | null> {
     let problem = null;
-    const onError = (error: unknown): void => void (problem = messageOf(error));
+    const onError = (error: unknown): void =>
+      void (problem = redact(messageOf(error), this.session.config.secrets));
     try {
       const value = await this.readers[type](this.session, onError);
       this.tellIfNew(type, { type, value } as Change<All>, value);

@@ -1,4 +1,4 @@
-import { readdirSync } from 'node:fs';
+import { existsSync, readdirSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Config } from '../config/config.ts';
 import { homeOf, isFolder, resolvePath } from '../config/paths.ts';
@@ -10,16 +10,25 @@ import { MAX_TICKET_BYTES, workItemOf } from '../domain/ticket.ts';
 /** The id may still be an issue's. */
 export class NoSuchTicket extends InputError {}
 
+export interface TicketSearch {
+  cwd: string;
+  ticketsDir?: string;
+  /** For a name that came over the network, which must not be able to have any file of this machine read. */
+  onlyTicketFiles?: boolean;
+}
+
+const TICKET_FILE = /\.(md|markdown|txt)$/i;
+
 /** `wanted` is a file, or an id to look up in the tickets folder. */
 export function findTicket(
   { variables }: Config,
   wanted: string,
-  { ticketsDir, cwd }: { ticketsDir?: string; cwd: string },
+  { ticketsDir, cwd, onlyTicketFiles }: TicketSearch,
 ): { file: string; text: string } {
   const home = homeOf(variables);
   const named = ticketsDir ? resolvePath(ticketsDir, cwd, home) : undefined;
   const folder = named ?? variables.DAEDALUS_TICKETS_DIR;
-  const isFile = /\/|\.(md|markdown|txt)$/i.test(wanted);
+  const isFile = wanted.includes('/') || TICKET_FILE.test(wanted);
   if (folder && (named || !isFile) && !isFolder(folder)) {
     throw new InputError(
       `${folder} is not a folder. Check ${named ? '--tickets-dir' : 'DAEDALUS_TICKETS_DIR'}.`,
@@ -30,6 +39,8 @@ export function findTicket(
     ? [...new Set([named ?? cwd, cwd, folder ?? cwd].map((from) => resolvePath(wanted, from, home)))]
     : [findById(wanted, folder)];
   for (const file of files) {
+    if (onlyTicketFiles && !TICKET_FILE.test(existsSync(file) ? realpathSync(file) : file))
+      throw new InputError(`${wanted} is no ticket. Name a .md, .markdown or .txt file.`);
     const text = readTextFile(file, MAX_TICKET_BYTES);
     if (text !== undefined) return { file, text };
   }

@@ -9,13 +9,13 @@ import { type IssueAddress, parseIssueAddress } from '../domain/ticket-issue.ts'
 import { MAX_TICKET_BYTES, parseTicket, type Ticket, titleOf } from '../domain/ticket.ts';
 import { remoteKey } from '../forges/remote-url.ts';
 import { nameEdict, nameTicket } from '../steps/name-ticket.ts';
-import { findTicket, NoSuchTicket } from './find-ticket.ts';
+import { findTicket, NoSuchTicket, type TicketSearch } from './find-ticket.ts';
 import { refuseCredentials, refuseKeysIn } from './refuse-credentials.ts';
 import type { RepoName } from './resolve-repo.ts';
 import { checkLocalRepo, resolveTarget, type Target, type TargetRequest } from './run-target.ts';
 import { SEED_BRANCH, seedRepo } from './seed-repo.ts';
 
-export interface RunRequest extends TargetRequest {
+export interface RunRequest extends TargetRequest, TicketSearch {
   goal?: string;
   /** A file, a ticket's id, or an issue. */
   ticket?: string;
@@ -23,7 +23,6 @@ export interface RunRequest extends TargetRequest {
   edict?: string | number;
   /** A task of the gameplan, which is the goal if there is no other. */
   task?: string;
-  ticketsDir?: string;
   force?: boolean;
 }
 

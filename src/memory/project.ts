@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, realpathSync } from 'node:fs';
+import { existsSync, readdirSync, realpathSync, statSync } from 'node:fs';
 import { basename, dirname, join, resolve, sep } from 'node:path';
 import type { Variables } from '../config/config.ts';
 import { isFolder } from '../config/paths.ts';
@@ -64,6 +64,9 @@ export function pathOf(project: Project, relative: string): string {
   const path = join(project.root, relative);
   let existing = path;
   while (!existsSync(existing)) existing = dirname(existing);
+  // Reading a pipe would wait for ever, and a whole dashboard with it.
+  if (statSync(existing).isFIFO())
+    throw new InputError(`${existing} is not a plain file. Replace it with one.`);
   const real = realpathSync(existing) + sep;
   if ([project.root, project.mainRoot].some((root) => root && real.startsWith(join(root, sep)))) return path;
   throw new InputError(`${existing} leads out of the project. Replace the link with what it points to.`);

@@ -12,7 +12,7 @@ import { addProjectRoutes } from './api/projects.ts';
 import { type App, Routes, type WebEnv } from './api/route.ts';
 import { addCostRoutes, addInboxRoutes, addRunRoutes } from './api/runs.ts';
 import { addProgrammeRoutes, addScheduleRoutes } from './api/standing.ts';
-import { ownPagesOnly, strictHeaders } from './guard.ts';
+import { isFromElsewhere, ownPagesOnly, strictHeaders } from './guard.ts';
 import { COOKIE, Logins } from './logins.ts';
 import { addPages } from './pages.ts';
 
@@ -50,7 +50,8 @@ function addLogin(app: App, logins: Logins): void {
   app.get('*', async (context, next) => {
     const token = context.req.query('token');
     if (token === undefined || context.req.path.startsWith('/api/')) return next();
-    logins.logIn(context, token);
+    // Another site's page could otherwise use up the wrong tries, and keep the owner out.
+    if (!isFromElsewhere(context)) logins.logIn(context, token);
     return context.redirect('/');
   });
 }

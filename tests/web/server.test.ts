@@ -1,11 +1,13 @@
+import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync, readFileSync, rmSync, statSync } from 'node:fs';
+import { mkdtempSync, readFileSync, rmSync, statSync, symlinkSync } from 'node:fs';
 import { request } from 'node:http';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { afterEach, beforeEach, expect, jest, test } from '@jest/globals';
 import { WebSocket } from 'ws';
+import { watchViews } from '../../src/client/changes.ts';
 import { Session } from '../../src/client/session.ts';
 import { startWeb } from '../../src/web/server.ts';
 import { cleanEnv, eventually, writeFiles } from '../support/machine.ts';
@@ -157,6 +159,47 @@ test('five wrong tokens, by any door, hold further tries off for a minute, but n
   expect((await ask('GET /api/runs', cookie)).status).toBe(200);
   now.mockReturnValue(Date.now() + 60_001);
   expect((await api('GET /api/runs')).json).toEqual({ runs: [], next: null });
+});
+
+test('another site’s page can neither try tokens nor keep the owner out', async () => {
+  const { ask, api, access } = await serve();
+  for (const token of [...'abcdef', access.token]) {
+    const { status, headers } = await ask(`GET /?token=${token}`, { 'sec-fetch-site': 'cross-site' });
+    expect([status, headers['set-cookie']]).toEqual([302, undefined]);
+  }
+  expect((await api('GET /api/runs')).status).toBe(200);
+});
+
+test('a ticket’s name cannot have another file of the machine read', async () => {
+  writeFiles(home, { '.ssh/key': 'private', 'thin.md': '# Thin\n' });
+  symlinkSync(join(home, '.ssh/key'), join(home, 'link.md'));
+  const { api } = await serve();
+  const start = async (ticket: string) => (await api('POST /api/runs', { ticket, repo: 'api' })).json.error;
+  for (const ticket of ['~/.ssh/key', '~/config/config.json', '~/link.md', '~/missing'])
+    expect(await start(ticket)).toBe(`${ticket} is no ticket. Name a .md, .markdown or .txt file.`);
+  expect(await start('~/thin.md')).toContain('fails the quality gate');
+});
+
+test('a pipe or a link among a project’s files is named, and neither read nor waited on', async () => {
+  const pipes = ['roadmap/gameplan.json', 'roadmap/index.json', 'progress.json'];
+  writeFiles(home, { 'api/.daedalus/roadmap/a': '', private: 'Not for the page' });
+  execFileSync('mkfifo', pipes, { cwd: join(home, 'api/.daedalus') });
+  symlinkSync(join(home, 'private'), join(home, 'api/ROADMAP.md'));
+  const { api } = await serve();
+  const replies = [await api('GET /api/projects/api/memory'), await api('GET /api/projects/api/dashboard')];
+  const problems = replies.map(({ content }) => content).join();
+  for (const pipe of pipes) expect(problems).toContain(`${pipe} is not a plain file`);
+  expect(problems).toContain('ROADMAP.md is a link');
+  expect(replies[1].content).not.toContain('Not for the page');
+});
+
+test('a problem that is pushed holds no key and no URL’s password', async () => {
+  const env = { ...cleanEnv(home), DAEDALUS_DATA_DIR: join(home, 'data'), ANTHROPIC_API_KEY: 'dummy-key' };
+  const changes = [];
+  const runs = () => Promise.reject(new Error('https://me:word@git.example/a refused dummy-key'));
+  using _watch = watchViews(Session.open({ env }), { runs }, (change) => changes.push(change));
+  await eventually(() => changes.length > 0);
+  expect(changes[0].message).toBe('https://git.example/a refused [secret]');
 });
 
 test('without a login it stays on loopback, and still refuses other sites', async () => {

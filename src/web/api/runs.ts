@@ -84,7 +84,7 @@ export function addRunRoutes(app: App, session: Session): void {
         ...{ goal: body.goal, ticket: body.ticket, repo: body.repo, force: body.force },
         ...{ baseBranch: body.base_branch, budgetUsd: body.budget_usd },
         ...{ approvePlan: body.approve_plan, approveDiff: body.approve_diff },
-        cwd: process.cwd(),
+        ...{ cwd: process.cwd(), onlyTicketFiles: true },
       });
       return { id, attached, notes };
     },
