@@ -12,19 +12,23 @@ const LINES_SHOWN_AT_ONCE = 1500;
 const REORDERING = /[\u202a-\u202e\u2066-\u2069]/g;
 const asCode = (control: string): string => `‹U+${control.charCodeAt(0).toString(16).toUpperCase()}›`;
 
+/** The parser takes every binary file for a changed one, but its modes tell. */
+function remarkOn({ type, oldMode, newMode }: FileData): string {
+  if (type === 'add' || (newMode && !oldMode)) return 'new';
+  if (type === 'delete' || (oldMode && !newMode)) return 'deleted';
+  return oldMode === newMode ? '' : `mode ${oldMode} → ${newMode}`;
+}
+
 function File({ file, startsOpen }: { file: FileData; startsOpen: boolean }): ReactNode {
-  const { type, oldPath, newPath, oldMode, newMode, hunks } = file;
+  const { type, oldPath, newPath, hunks } = file;
   const [isOpen, setOpen] = useState(startsOpen);
   const count = (kind: string): number =>
     hunks.flatMap(({ changes }) => changes).filter((change) => change.type === kind).length;
   const name = type === 'delete' ? oldPath : type === 'rename' ? `${oldPath} → ${newPath}` : newPath;
-  const remark =
-    { add: 'new', delete: 'deleted' }[type as string] ??
-    (oldMode !== newMode && `mode ${oldMode} → ${newMode}`);
   return (
     <details className="file" open={isOpen} onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
       <summary>
-        <span className="mono">{name}</span> <span className="muted">{remark}</span>
+        <span className="mono">{name}</span> <span className="muted">{remarkOn(file)}</span>
         <span className="counts">
           <span className="good">+{count('insert')}</span> <span className="bad">−{count('delete')}</span>
         </span>
