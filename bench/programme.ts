@@ -8,8 +8,8 @@ import { CRITICAL_PATH, repoFiles, script } from './workload.ts';
 const REPOS = Number(process.env.BENCH_REPOS ?? 50);
 const CONCURRENCY = 5;
 const LAYER = 2 * CONCURRENCY;
-/** Two cores keep up with five runs at this pace, and the row stays under six minutes. */
-const THINKING_MS = Number(process.env.BENCH_THINKING_MS ?? 2200);
+/** At this pace five runs keep two cores about half busy, so that the row measures the schedule and not the machine. */
+const THINKING_MS = Number(process.env.BENCH_THINKING_MS ?? 4000);
 const LIMIT = 1.2;
 
 /** Layers of ten, in which each repo depends on two of the layer before. The goal affects them all. */
