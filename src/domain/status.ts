@@ -31,6 +31,8 @@ export interface InboxItem {
   since: string;
   /** It asks about the plan, so an answer can bring another. */
   about_plan?: boolean;
+  /** It asks whether the run's latest commit may be pushed. */
+  about_diff?: boolean;
   /** When the pause ends by itself, if it does. */
   lifts_at?: string;
 }

@@ -288,10 +288,8 @@ export class Change {
     let released = !this.missedSteering(exam);
     if (released && holds.length > 0) {
       const diff = await run.insist(() => run.control('Save the diff').ensureDiffSaved(run.input.id, commit));
-      const { action } = await run.ask(['The change waits for your approval.', ...holds, diff].join('\n'), [
-        'approve',
-        'reject',
-      ]);
+      const reason = ['The change waits for your approval.', ...holds, diff].join('\n');
+      const { action } = await run.ask(reason, ['approve', 'reject'], { about_diff: true });
       released = action === 'approve' && !this.missedSteering(exam);
     }
     if (!released) await this.fix([]);

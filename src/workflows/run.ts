@@ -198,7 +198,7 @@ export class Run {
   async ask(
     reason: string,
     actions: Action[],
-    details: Pick<InboxItem, 'about_plan' | 'lifts_at'> = {},
+    details: Pick<InboxItem, 'about_plan' | 'about_diff' | 'lifts_at'> = {},
   ): Promise<Answer> {
     if (CancellationScope.current().consideredCancelled) await CancellationScope.current().cancelRequested;
     const twin = this.status.inbox.find((open) => open.reason === reason);

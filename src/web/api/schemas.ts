@@ -14,6 +14,7 @@ const itemSchema = z.object({
   actions: z.array(actionSchema),
   since: z.string(),
   about_plan: z.boolean().optional(),
+  about_diff: z.boolean().optional(),
   lifts_at: z.string().optional().describe('When the pause ends by itself.'),
 });
 

@@ -2,10 +2,12 @@ import { CalendarClock, Coins, FolderGit2, Inbox, LogOut, Moon, Network, Sun, Wo
 import { type ReactNode, useEffect, useRef } from 'react';
 import { Link, Route, Switch, useLocation } from 'wouter';
 import type { InboxEntry } from '../api/schemas.ts';
+import type { Programme } from '../api/standing-schemas.ts';
 import { useAction, useApi } from './api.ts';
 import { CostPage } from './cost-page.tsx';
 import { InboxPage } from './inbox/inbox-page.tsx';
 import { useChanges } from './live.ts';
+import { toneOf } from './parts/badge.tsx';
 import { Brand, Page } from './parts/page.tsx';
 import { Boundary, Empty, Notice } from './parts/states.tsx';
 import { Toasts } from './parts/toasts.tsx';
@@ -25,6 +27,16 @@ const SECTIONS = [
   ['schedules', 'Schedules', CalendarClock],
   ['cost', 'Cost', Coins],
 ] as const;
+
+function ForemanSign(): ReactNode {
+  const programmes = useApi<Programme[]>('/api/programmes').data;
+  if (!programmes?.some(({ foreman }) => toneOf(foreman.state) === 'busy')) return null;
+  return (
+    <Link className="badge busy" href="/programmes">
+      Foreman at work
+    </Link>
+  );
+}
 
 export function Shell({ auth }: { auth: boolean }): ReactNode {
   const { runs, problems } = useChanges();
@@ -65,6 +77,7 @@ export function Shell({ auth }: { auth: boolean }): ReactNode {
           ))}
         </nav>
         <div className="row tools">
+          <ForemanSign />
           <button
             className="icon"
             onClick={toggleTheme}

@@ -6,6 +6,7 @@ import { path, stale, useAction } from '../api.ts';
 import { Badge } from '../parts/badge.tsx';
 import { Field, valuesOf } from '../parts/forms.tsx';
 import { RunDiffView } from '../parts/on-demand.ts';
+import { revealed } from '../parts/revealed.ts';
 import { Boundary, Message, Notice } from '../parts/states.tsx';
 import { When } from '../parts/time.tsx';
 import { toast } from '../parts/toasts.tsx';
@@ -19,10 +20,10 @@ interface Decision {
 
 const DONE = { resume: 'Answered', approve: 'Approved', reject: 'Rejected' };
 
-function topicOf({ kind, about_plan, actions, reason }: InboxEntry): string {
+function topicOf({ kind, about_plan, about_diff }: InboxEntry): string {
   if (kind !== 'run') return kind;
   if (about_plan) return 'plan';
-  return actions.includes('approve') && /^The diff is in /m.test(reason) ? 'diff' : 'pause';
+  return about_diff ? 'diff' : 'pause';
 }
 
 function labelOf(action: Action, { kind }: InboxEntry): string {
@@ -60,7 +61,7 @@ export function InboxItem({ entry, inRun = false }: { entry: InboxEntry; inRun?:
       <p className="text">
         <Message text={reason} />
       </p>
-      {details && <pre tabIndex={0}>{details}</pre>}
+      {details && <pre tabIndex={0}>{revealed(details)}</pre>}
       {lifts_at && (
         <p className="muted">
           It goes on by itself <When time={lifts_at} />.

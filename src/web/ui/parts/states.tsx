@@ -1,10 +1,13 @@
 import type { UseQueryResult } from '@tanstack/react-query';
 import { Component, type ReactNode, Suspense } from 'react';
 import type { Tone } from './badge.tsx';
+import { revealed } from './revealed.ts';
 
 /** Daedalus's own messages put commands in backticks. */
 export function Message({ text }: { text: string }): ReactNode {
-  return text.split(/`([^`\n]+)`/).map((part, index) => (index % 2 ? <code key={index}>{part}</code> : part));
+  return revealed(text)
+    .split(/`([^`\n]+)`/)
+    .map((part, index) => (index % 2 ? <code key={index}>{part}</code> : part));
 }
 
 export function Notice({

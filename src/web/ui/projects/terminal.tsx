@@ -94,6 +94,8 @@ export default function Terminal({ project }: { project: string }): ReactNode {
     }));
     xterm.open(frame.current!);
     ignoreQuestions(xterm);
+    // An agent's words must not become a link to an address that they do not show.
+    xterm.parser.registerOscHandler(8, () => true);
     // Tab belongs to the program, so the keyboard needs another way out.
     xterm.attachCustomKeyEventHandler((event) => {
       if (event.key !== 'Escape' || !event.shiftKey) return true;
