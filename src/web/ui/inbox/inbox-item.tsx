@@ -70,7 +70,7 @@ export function InboxItem({ entry, inRun = false }: { entry: InboxEntry; inRun?:
       {topic === 'diff' && (
         <Boundary>
           <div className="excerpt">
-            <RunDiffView run={run!} />
+            <RunDiffView run={run!} item={id} />
           </div>
         </Boundary>
       )}

@@ -3,14 +3,11 @@ import { Decoration, Diff, type FileData, Hunk, parseDiff } from 'react-diff-vie
 import type { RunDiff } from '../../../domain/run-details.ts';
 import { plural } from '../../../domain/text.ts';
 import { path, useApi } from '../api.ts';
+import { revealed } from '../parts/revealed.ts';
 import { Empty, Loaded, Notice } from '../parts/states.tsx';
 
 /** Files beyond this many lines start closed, so that a large change does not freeze the page. */
 const LINES_SHOWN_AT_ONCE = 1500;
-
-/** These would show a line in another order than the compiler reads it in. */
-const REORDERING = /[\u202a-\u202e\u2066-\u2069]/g;
-const asCode = (control: string): string => `‹U+${control.charCodeAt(0).toString(16).toUpperCase()}›`;
 
 /** The parser takes every binary file for a changed one, but its modes tell. */
 function remarkOn({ type, oldMode, newMode }: FileData): string {
@@ -49,7 +46,7 @@ function File({ file, startsOpen }: { file: FileData; startsOpen: boolean }): Re
 }
 
 function Files({ diff: { text, from, to, files_left_out } }: { diff: RunDiff }): ReactNode {
-  const files = useMemo(() => (text ? parseDiff(text.replace(REORDERING, asCode)) : []), [text]);
+  const files = useMemo(() => (text ? parseDiff(revealed(text)) : []), [text]);
   let lines = 0;
   return (
     <div className="stack">
@@ -69,9 +66,10 @@ function Files({ diff: { text, from, to, files_left_out } }: { diff: RunDiff }):
   );
 }
 
-export default function RunDiffView({ run }: { run: string }): ReactNode {
+/** With `item`, it never shows a diff that was fetched before that decision came up. */
+export default function RunDiffView({ run, item }: { run: string; item?: string }): ReactNode {
   return (
-    <Loaded query={useApi<RunDiff | null>(path`/api/runs/${run}/diff`)}>
+    <Loaded query={useApi<RunDiff | null>(path`/api/runs/${run}/diff`, item)}>
       {(diff) =>
         diff && (diff.text || diff.files_left_out > 0) ? (
           <Files diff={diff} />
