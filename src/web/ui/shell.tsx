@@ -32,8 +32,8 @@ function ForemanSign(): ReactNode {
   const programmes = useApi<Programme[]>('/api/programmes').data;
   if (!programmes?.some(({ foreman }) => toneOf(foreman.state) === 'busy')) return null;
   return (
-    <Link className="badge busy" href="/programmes">
-      Foreman at work
+    <Link className="badge busy" href="/programmes" aria-label="Foreman at work">
+      Foreman
     </Link>
   );
 }
