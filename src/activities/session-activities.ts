@@ -2,12 +2,12 @@ import { Context } from '@temporalio/activity';
 import { ScheduleNotFoundError, WorkflowFailedError, WorkflowNotFoundError } from '@temporalio/client';
 import { lookAtBranch, type News, type Returned, type Sight } from '../autonomous/look.ts';
 import { type Opening, openSession } from '../autonomous/open-session.ts';
-import { type LostStep, rescueWork } from '../autonomous/rescue.ts';
+import { type LostStep, type Rescued, rescueWork } from '../autonomous/rescue.ts';
 import { type SavedStint, saveEnding, saveStint, saveVerdict, type Verdict } from '../autonomous/saves.ts';
 import { SessionSite } from '../autonomous/session-site.ts';
 import type { Proven } from '../domain/follow-up.ts';
 import type { Intent, RunInput } from '../domain/run-input.ts';
-import type { HandOff, SessionPlan, SessionReport } from '../domain/schedule.ts';
+import type { SessionPlan, SessionReport } from '../domain/schedule.ts';
 import type { RunStatus } from '../domain/status.ts';
 import { type Luggage, unpack } from '../steps/arrive.ts';
 import type { Host } from '../steps/host.ts';
@@ -25,7 +25,7 @@ export interface SessionActivities {
     luggage?: Luggage,
   ): Promise<Opening & { base: string; delivery: string }>;
   ensureBriefed(run: string, head: string, step: string, opening: Opening): Promise<void>;
-  ensureRescued(run: string, lost: LostStep): Promise<string>;
+  ensureRescued(run: string, lost: LostStep): Promise<Rescued>;
   ensureStintSaved(
     run: string,
     head: string,
@@ -56,20 +56,18 @@ export interface SessionActivities {
 
 /** What a desk needs. Any worker can do these. */
 export interface DeskErrands {
-  /** Also returns the ids of those of `handed` that have ended. */
-  lookAtBranch(
-    id: string,
-    plan: SessionPlan,
-    news: Omit<News, 'returned'>,
-    handed: HandOff[],
-  ): Promise<Sight & { ended: string[] }>;
+  lookAtBranch(id: string, plan: SessionPlan, news: News): Promise<Sight>;
   readSchedule(id: string, scheduleId: string): Promise<'active' | 'paused' | 'removed'>;
 }
 
 export function sessionActivities(host: Host): SessionActivities {
-  const at = <T>(run: string, head: string, work: (session: SessionSite) => Promise<T>): Promise<T> =>
-    attempting(host, run, async ({ signal }) =>
-      work(await SessionSite.at(await host.sites.open(run), head, signal)),
+  const at = <T>(
+    run: string,
+    head: string,
+    work: (session: SessionSite, fence: number) => Promise<T>,
+  ): Promise<T> =>
+    attempting(host, run, async ({ signal, fence }) =>
+      work(await SessionSite.at(await host.sites.open(run), head, signal), fence),
     );
 
   return {
@@ -84,8 +82,7 @@ export function sessionActivities(host: Host): SessionActivities {
         };
       }),
     ensureBriefed: (run, head, step, opening) => at(run, head, (session) => session.brief(step, opening)),
-    ensureRescued: (run, lost) =>
-      attempting(host, run, async ({ fence }) => rescueWork(await host.sites.open(run), lost, fence)),
+    ensureRescued: (run, lost) => at(run, lost.commit, (session, fence) => rescueWork(session, lost, fence)),
     ensureStintSaved: (run, head, step, commit, runs) =>
       at(run, head, (session) => saveStint(session, step, commit, runs)),
     ensureProposed: (run, head, step, claims) =>
@@ -102,29 +99,27 @@ export function sessionActivities(host: Host): SessionActivities {
 }
 
 /** Undefined while it is open. */
-async function endOf(handed: HandOff): Promise<Returned | undefined> {
-  const handle = Context.current().client.workflow.getHandle(`run-${handed.run}`);
+async function endOf(run: string): Promise<Returned | undefined> {
+  const handle = Context.current().client.workflow.getHandle(`run-${run}`);
   try {
     if ((await handle.describe()).status.name === 'RUNNING') return undefined;
     const { proven, pr_url, branch } = (await handle.result()) as RunStatus & { proven?: Proven };
     return {
-      ...handed,
+      run,
       proven: proven?.green ? { commit: proven.commit, place: pr_url ?? branch } : undefined,
     };
   } catch (error) {
-    if (error instanceof WorkflowFailedError || error instanceof WorkflowNotFoundError) return handed;
+    if (error instanceof WorkflowFailedError || error instanceof WorkflowNotFoundError) return { run };
     throw error;
   }
 }
 
 export function deskErrands(host: Host): DeskErrands {
   return {
-    lookAtBranch: (id, plan, news, handed) =>
+    lookAtBranch: (id, plan, news) =>
       attempting(host, id, async ({ signal }) => {
-        const returned = (await Promise.all(handed.map(endOf))).filter((each) => each !== undefined);
         const { remote } = await openRemote(host, { id, repo: plan.template.repo }, signal);
-        const sight = await lookAtBranch(host, remote, plan, { ...news, returned });
-        return { ...sight, ended: returned.map(({ run }) => run) };
+        return lookAtBranch(host, remote, plan, news, endOf);
       }),
     readSchedule: (id, scheduleId) =>
       attempting(host, id, () =>

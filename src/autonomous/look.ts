@@ -9,7 +9,7 @@ import { digest } from '../util/digest.ts';
 import { instructionsOf } from './prompt.ts';
 import { isWaiting, questionsIn, withAnswer } from './questions.ts';
 import type { State } from './state.ts';
-import { isHanded, moveTasks, openTasks, proofNote } from './tasks.ts';
+import { handedRuns, openTasks, takeBack, proofNote } from './tasks.ts';
 import { WorkingBranch } from './working-branch.ts';
 
 const MOST_QUESTIONS = 30;
@@ -20,10 +20,13 @@ export interface Sight {
   answered: string[];
   /** Another whenever a session would have something new to read. Undefined before the first session. */
   known?: string;
+  /** The runs that tasks were handed to, and that have ended. */
+  ended: string[];
 }
 
 /** A run that a task was handed to, and that has ended. */
-export interface Returned extends HandOff {
+export interface Returned {
+  run: string;
   /** Set if the gate passed on what it delivered. */
   proven?: { commit: string; place: string };
 }
@@ -32,7 +35,9 @@ export interface News {
   /** The desk's workflow id. */
   scope: string;
   answers: GivenAnswer[];
-  returned: Returned[];
+  handed: HandOff[];
+  /** No session is under way, so each run that the file names has been started, or never will be. */
+  isBetweenSessions: boolean;
 }
 
 /** Without the worklog, the lessons and the checkpoint, or each session would be news to the next. A person's edit to them counts. */
@@ -44,13 +49,17 @@ export function digestOfKnown(
   return digest(at.baseTip, at.lastEdit, openTasks(state.tasks), instructions);
 }
 
-function withNews(state: State, { scope, answers, returned }: News): Pick<State, 'questions' | 'tasks'> {
+function withNews(
+  state: State,
+  { scope, answers }: News,
+  returned: Returned[],
+): Pick<State, 'questions' | 'tasks'> {
   let { questions, tasks } = state;
   for (const answer of answers) questions = withAnswer(questions, scope, answer);
-  for (const { task, run, proven } of returned.filter((each) => isHanded(state.tasks, each.task)))
+  for (const { run, proven } of returned)
     tasks = proven
-      ? moveTasks(tasks, [task], 'Done', proofNote(proven.commit, dayOf(new Date()), proven.place))
-      : moveTasks(tasks, [task], 'Backlog', `run ${run} of the pipeline ended without proven work`);
+      ? takeBack(tasks, run, 'Done', proofNote(proven.commit, dayOf(new Date()), proven.place))
+      : takeBack(tasks, run, 'Backlog', `run ${run} of the pipeline ended without proven work`);
   return { questions, tasks };
 }
 
@@ -60,15 +69,20 @@ export async function lookAtBranch(
   remote: Remote,
   plan: SessionPlan,
   news: News,
+  endOf: (run: string) => Promise<Returned | undefined>,
 ): Promise<Sight> {
   const { repo, settings } = plan.template;
   const branch = new WorkingBranch(host, repo.url, remote, plan.branch);
   const { tip, baseTip, isMainLine } = await branch.survey(settings.baseBranch);
-  if (!tip || !baseTip || isMainLine) return { questions: [], answered: [] };
+  const told = news.handed.map(({ run }) => run);
+  if (!tip || !baseTip || isMainLine) return { questions: [], answered: [], ended: told };
   const { mirror } = branch;
   const paths = (await branch.markOf(tip))?.paths ?? (await branch.pathsAt(tip));
   const before = await branch.stateAt(tip, paths);
-  const state = { ...before, ...withNews(before, news) };
+  // The file also names the runs that this desk was never told of, as after `schedule remove` or `abandon`.
+  const runs = new Set([...told, ...(news.isBetweenSessions ? handedRuns(before.tasks) : [])]);
+  const returned = (await Promise.all([...runs].map(endOf))).filter((each) => each !== undefined);
+  const state = { ...before, ...withNews(before, news, returned) };
   const edits = (['questions', 'tasks'] as const)
     .filter((file) => state[file] !== before[file])
     .map((file): Edit => [paths[file], state[file]]);
@@ -88,6 +102,7 @@ export async function lookAtBranch(
       .slice(-MOST_QUESTIONS)
       .map(({ id, title, text, blocking }) => ({ id, title, text, blocking })),
     answered: open.filter(({ answer }) => answer).map(({ id }) => id),
+    ended: returned.map(({ run }) => run),
     known: digestOfKnown(
       { baseTip, lastEdit: await branch.lastEdit(head) },
       state,

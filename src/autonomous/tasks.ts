@@ -26,12 +26,16 @@ export const TASKS: Grammar = {
 const STAMP = /\n\s*[-*+]?\s*Daedalus:.*/g;
 const BOX = /^((?:[-*+]|\d+[.)])\s+)\[[ xX]\]/;
 const TICKED = /^\S+\s+\[[xX]\]/;
+/** A section of another name that says the same, such as "Done this week". */
+const SAYS_DONE = /^# (recently )?(done|completed|finished|shipped)\b/;
 const DATE = /\d{4}-\d\d-\d\d/g;
 const HANDED = 'with the pipeline, in run';
 
 const isSettled = ({ section }: Placed): boolean => section === 'Done' || section === 'Archive';
 const isOwners = (entry: string): boolean => /\[you\]/i.test(entry.split('\n', 1)[0]!);
 const stampsOf = (entry = ''): string => (entry.match(STAMP) ?? []).join('');
+const runOf = (task: Placed): string | undefined =>
+  isSettled(task) ? undefined : new RegExp(`${HANDED} (\\w+)`).exec(stampsOf(task.text))?.[1];
 const withBox = (entry: string, mark: string): string => entry.replace(BOX, `$1[${mark}]`);
 
 function stamped(entry: string, text: string): string {
@@ -57,11 +61,13 @@ export function acceptTasks(
       text: stamped(entry, `dropped on ${today}, not done`),
     });
     const judge = (was: Placed | undefined, is: Placed | undefined): Placed | undefined => {
-      if (was && (isSettled(was) || stampsOf(was.text).includes(HANDED))) return was;
+      if (was && (isSettled(was) || runOf(was))) return was;
       if (!is) return isOwners(was!.text) ? was : drop(was!.text);
       const own = is.text.replace(STAMP, '');
       const entry = was && isOwners(was.text) ? joinEntries(was.text, own) : own + stampsOf(was?.text);
-      if (is.section === 'Done' || (TICKED.test(is.text) && !TICKED.test(was?.text ?? ''))) {
+      const isCalledDone =
+        is.section === 'Done' || (SAYS_DONE.test(is.section) && was?.section !== is.section);
+      if (isCalledDone || (TICKED.test(is.text) && !TICKED.test(was?.text ?? ''))) {
         claims.push(titleOf(entry));
         return { section: 'In Progress', text: withBox(entry, ' ') };
       }
@@ -76,17 +82,17 @@ export function acceptTasks(
   return { text, claims };
 }
 
+function moved(entry: string, section: string, why: string): Placed {
+  return { section, text: stamped(withBox(entry, section === 'Done' ? 'x' : ' '), why) };
+}
+
 /** Moves the open tasks with these titles, and says why. One that is not listed is added. */
 export function moveTasks(text: string, titles: string[], section: string, why: string): string {
   return editOutline(text, TASKS, (outline) => {
     for (const title of titles) {
       const open = [...placesIn(outline).values()].filter((placed) => !isSettled(placed));
       const task = open.find((placed) => keyOf(placed.text) === keyOf(title));
-      const entry = withBox(
-        task?.text ?? `- ${oneLine(titleOf(title), 300)}`,
-        section === 'Done' ? 'x' : ' ',
-      );
-      put(outline, task, { section, text: stamped(entry, why) });
+      put(outline, task, moved(task?.text ?? `- ${oneLine(titleOf(title), 300)}`, section, why));
     }
   });
 }
@@ -96,9 +102,19 @@ export function handTask(text: string, title: string, run: string): string {
 }
 
 export function isHanded(text: string, title: string): boolean {
-  return tasksIn(text).some(
-    (task) => keyOf(task.text) === keyOf(title) && stampsOf(task.text).includes(HANDED),
-  );
+  return tasksIn(text).some((task) => keyOf(task.text) === keyOf(title) && runOf(task));
+}
+
+export function handedRuns(text: string): string[] {
+  return tasksIn(text).flatMap((task) => runOf(task) ?? []);
+}
+
+/** Moves the task that is with this run, however it is worded by now. One that a person has settled stays. */
+export function takeBack(text: string, run: string, section: string, why: string): string {
+  return editOutline(text, TASKS, (outline) => {
+    for (const task of placesIn(outline).values())
+      if (runOf(task) === run) put(outline, task, moved(task.text, section, why));
+  });
 }
 
 export function proofNote(commit: string, today: string, place?: string): string {

@@ -57,10 +57,14 @@ export async function changeRepo(
   return getRepo(session, name);
 }
 
-/** Its home folder and its sessions go with it. */
+/** Its home folder, its sessions and its schedules go with it. */
 export async function renameRepo(session: Session, name: string, to: string): Promise<RepoReport> {
   assertStopped(session, name);
-  await renameEntry(session.config, name, to, () => renameProjectState(session, name.normalize(), to));
+  await (
+    await import('./schedules.ts')
+  ).renameInSchedules(session, name, to.normalize(), () =>
+    renameEntry(session.config, name, to, () => renameProjectState(session, name.normalize(), to)),
+  );
   await (await import('./programmes.ts')).renameInProgrammes(session, name.normalize(), to);
   return getRepo(session, to);
 }
@@ -70,9 +74,10 @@ export function checkRemovable(session: Session, names: readonly string[]): void
   for (const { alias } of findEntries(session.config, names)) assertStopped(session, alias.normalize());
 }
 
-/** Deletes each one's entry, home folder and sessions, and never its own folder. */
+/** Deletes each one's entry, home folder, sessions and schedules, and never its own folder. */
 export async function removeRepos(session: Session, names: readonly string[]): Promise<void> {
   checkRemovable(session, names);
+  await (await import('./schedules.ts')).removeSchedulesOf(session, names);
   await removeEntries(session.config, names);
   for (const name of names) await removeProjectState(session, name.normalize());
 }

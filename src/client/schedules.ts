@@ -4,7 +4,7 @@ import {
   isGrpcServiceError,
   ScheduleAlreadyRunning,
   type ScheduleDescription,
-  ScheduleNotFoundError,
+  type ScheduleOptionsAction,
 } from '@temporalio/client';
 import { remoteCredentials } from '../config/repos.ts';
 import { InputError } from '../domain/errors.ts';
@@ -15,20 +15,22 @@ import type { RunStatus } from '../domain/status.ts';
 import { remoteKey } from '../forges/remote-url.ts';
 import { describeDesk } from '../temporal/read-desks.ts';
 import { digest } from '../util/digest.ts';
-import { resolveTarget } from './run-target.ts';
 import { readyDesk, signalDesk, tickNow, type TickOutcome } from './schedules-desk.ts';
+import {
+  describeAll,
+  find,
+  ID_PREFIX,
+  inputOf,
+  ofName,
+  scheduleIds,
+  type ScheduleQuery,
+} from './schedules-find.ts';
 import { checkRemote, planSessions, type SessionRequest, specOf, type Timing } from './schedules-plan.ts';
 import type { Session } from './session.ts';
-import { isBlank, listRuns } from './status.ts';
+import { listRuns } from './status.ts';
 
+export type { ScheduleQuery };
 export type ScheduleRequest = SessionRequest & Timing;
-
-/** Without `repo`, a list has all schedules, and anything else takes the repo at `cwd`. */
-export interface ScheduleQuery {
-  repo?: string;
-  name?: string;
-  cwd?: string;
-}
 
 export interface ScheduleReport {
   id: string;
@@ -56,51 +58,13 @@ export interface ScheduleReport {
   problem: string | null;
 }
 
-const ID_PREFIX = 'daedalus-sessions-';
 const INVALID_ARGUMENT = 3;
 /** All missed ticks fall due together, and the first of them displaces the rest. */
 const POLICIES = { overlap: 'SKIP', catchupWindow: '365 days' } as const;
 const INDEX_WAITS_MS = [0, 50, 100, 200, 400, 1000, 2000];
 
-const inputOf = ({ action }: ScheduleDescription): TickInput => action.args![0] as TickInput;
-
-async function scheduleIds(client: Client): Promise<string[]> {
-  const ids: string[] = [];
-  for await (const { scheduleId } of client.schedule.list())
-    if (scheduleId.startsWith(ID_PREFIX)) ids.push(scheduleId);
-  return ids;
-}
-
-async function find(
-  session: Session,
-  { repo, name, cwd = '/' }: ScheduleQuery,
-  ofOneRepo: boolean,
-): Promise<ScheduleDescription[]> {
-  const client = isBlank(session) ? undefined : await session.temporal();
-  const described = (client ? await scheduleIds(client) : []).map((id) =>
-    client!.schedule
-      .getHandle(id)
-      .describe()
-      .catch((error: unknown) =>
-        error instanceof ScheduleNotFoundError ? [] : Promise.reject(error as Error),
-      ),
-  );
-  let found = (await Promise.all(described)).flat();
-  if (repo !== undefined || ofOneRepo) {
-    // Its alias may be gone from the registry by now.
-    const named = found.filter((each) => inputOf(each).plan.template.repo.name === repo?.trim());
-    const key =
-      named.length > 0
-        ? undefined
-        : remoteKey((await resolveTarget(session.config, { repo, cwd }, '')).repo.url);
-    found = key ? found.filter((each) => remoteKey(inputOf(each).plan.template.repo.url) === key) : named;
-  }
-  found = found.filter((each) => inputOf(each).plan.name === (name?.trim() ?? inputOf(each).plan.name));
-  if (ofOneRepo && found.length === 0)
-    throw new InputError(
-      `There is no schedule${name ? ` ${name}` : ''} for ${repo ?? 'this folder'}. \`daedalus schedule list\` shows them.`,
-    );
-  return found;
+function actionOf(input: TickInput): ScheduleOptionsAction {
+  return { type: 'startWorkflow', workflowType: TICK_WORKFLOW, taskQueue: SHARED_QUEUE, args: [input] };
 }
 
 async function reportOn(session: Session, schedule: ScheduleDescription): Promise<ScheduleReport> {
@@ -146,12 +110,7 @@ export async function addSchedule(
   const client = await session.temporal();
   const handle = client.schedule.getHandle(scheduleId);
   const input: TickInput = { desk, plan, when };
-  const action = {
-    type: 'startWorkflow',
-    workflowType: TICK_WORKFLOW,
-    taskQueue: SHARED_QUEUE,
-    args: [input] as TickInput[],
-  } as const;
+  const action = actionOf(input);
   let earlier: TickInput | undefined;
   try {
     await client.schedule.create({ scheduleId, spec, action, policies: POLICIES }).catch((error: unknown) => {
@@ -168,7 +127,7 @@ export async function addSchedule(
     );
   }
   await signalDesk(session, input, DESK_SIGNALS.listed, plan, true);
-  if (earlier && earlier.desk.workflowId !== desk.workflowId) await unlist(client, earlier);
+  if (earlier && earlier.desk.workflowId !== desk.workflowId) await tellDesk(client, earlier, false);
   // Every other command finds it through Temporal's index, which trails.
   for (const wait of INDEX_WAITS_MS)
     if (await sleep(wait).then(async () => (await scheduleIds(client)).includes(scheduleId))) break;
@@ -177,12 +136,19 @@ export async function addSchedule(
     !report.paused && report.next.length === 0
       ? ['This time never comes, so only `trigger` starts a session.']
       : [];
-  return { ...report, replaced: earlier !== undefined, notes: [...planned.notes, ...notes, ...never] };
+  const keyless = planned.secrets.model
+    ? []
+    : ['This shell has no model key, so sessions run only if the worker or an earlier `add` has one.'];
+  return {
+    ...report,
+    replaced: earlier !== undefined,
+    notes: [...planned.notes, ...notes, ...never, ...keyless],
+  };
 }
 
-async function unlist(client: Client, { desk, plan }: TickInput): Promise<void> {
+async function tellDesk(client: Client, { desk, plan }: TickInput, isListed: boolean): Promise<void> {
   if (await describeDesk(client, desk.workflowId))
-    await client.workflow.getHandle(desk.workflowId).signal(DESK_SIGNALS.listed, plan, false);
+    await client.workflow.getHandle(desk.workflowId).signal(DESK_SIGNALS.listed, plan, isListed);
 }
 
 function keysOf({ config }: Session): Secrets {
@@ -216,11 +182,38 @@ export async function triggerSchedule(session: Session, query: ScheduleQuery): P
 
 /** The working branch stays, and a session that is running goes on. */
 export async function removeSchedules(session: Session, query: ScheduleQuery): Promise<ScheduleReport[]> {
-  const removed = (await find(session, query, true)).map(async (schedule) => {
-    const [client, report] = await Promise.all([session.temporal(), reportOn(session, schedule)]);
-    await client.schedule.getHandle(schedule.scheduleId).delete();
-    await unlist(client, inputOf(schedule));
-    return { ...report, next: [] };
-  });
-  return Promise.all(removed);
+  return Promise.all((await find(session, query, true)).map((schedule) => remove(session, schedule)));
+}
+
+async function remove(session: Session, schedule: ScheduleDescription): Promise<ScheduleReport> {
+  const [client, report] = await Promise.all([session.temporal(), reportOn(session, schedule)]);
+  await client.schedule.getHandle(schedule.scheduleId).delete();
+  await tellDesk(client, inputOf(schedule), false);
+  return { ...report, next: [] };
+}
+
+/** For entries that leave the registry. Otherwise their sessions would go on, and be paid for. */
+export async function removeSchedulesOf(session: Session, aliases: readonly string[]): Promise<void> {
+  const all = aliases.length > 0 ? await describeAll(session) : [];
+  for (const alias of new Set(aliases))
+    for (const schedule of await ofName(session, all, alias)) await remove(session, schedule);
+}
+
+/** They are found before `renameEntry` runs, so that nothing is renamed while Temporal is away. */
+export async function renameInSchedules(
+  session: Session,
+  from: string,
+  to: string,
+  renameEntry: () => Promise<void>,
+): Promise<void> {
+  const schedules = await ofName(session, await describeAll(session), from);
+  await renameEntry();
+  for (const schedule of schedules) {
+    const [client, input] = [await session.temporal(), inputOf(schedule)];
+    input.plan.template.repo.name = to;
+    await client.schedule
+      .getHandle(schedule.scheduleId)
+      .update((old) => ({ ...old, action: actionOf(input) }));
+    await tellDesk(client, input, true);
+  }
 }

@@ -10,6 +10,11 @@ const MAX_UNPACKED_BYTES = 500 * 1024 * 1024;
 const MAX_HEADER_BYTES = 4096;
 const TOO_LARGE = `The step’s changes exceed ${MAX_BUNDLE_BYTES >> 20} MB, or ${MAX_UNPACKED_BYTES >> 20} MB unpacked. Have the repo ignore what is generated, and run again.`;
 
+const BUNDLE_THE_INDEX = `tree=$(git write-tree)
+[ "$tree" != "$(git rev-parse "$1^{tree}")" ] || exit 0
+git -c core.hooksPath=/dev/null update-ref refs/handoff "$(git commit-tree --no-gpg-sign -p "$1" -m handoff "$tree")"
+exec git bundle create -q - refs/handoff "^$1"`;
+
 /**
  * Runs in the sandbox, with the commit that the step began at as `$1`. It prints a bundle of the working
  * tree as it stands, committed or not, or nothing if that is unchanged. Git would take a repository that
@@ -26,10 +31,14 @@ while nested=$(list ls-files -o --exclude-standard | grep '/$'); do
   printf '%s\\n' "$nested" | while IFS= read -r path; do rm -r -f -- "./$path.git"; done
 done
 git add -A
-tree=$(git write-tree)
-[ "$tree" != "$(git rev-parse "$1^{tree}")" ] || exit 0
-git -c core.hooksPath=/dev/null update-ref refs/handoff "$(git commit-tree --no-gpg-sign -p "$1" -m handoff "$tree")"
-exec git bundle create -q - refs/handoff "^$1"`;
+${BUNDLE_THE_INDEX}`;
+
+/** The same for only the files that follow `$1`. It leaves the workspace as it is. */
+export const BUNDLE_SOME_SCRIPT = `set -e
+export GIT_INDEX_FILE="$(mktemp -d)/index"
+git read-tree "$1"
+(shift; for path; do [ ! -f "$path" ] || git add -f -- "$path"; done)
+${BUNDLE_THE_INDEX}`;
 
 /**
  * `git fetch` checks a bundle's objects only from 2.46 on, so its pack goes straight to a command that always

@@ -1,6 +1,5 @@
 import {
   ActivityFailure,
-  continueAsNew,
   defineSignal,
   isCancellation,
   setHandler,
@@ -9,6 +8,7 @@ import {
 import type { FollowUpInput, FollowUpStatus, Proven } from '../domain/follow-up.ts';
 import { LANDED_SIGNAL } from '../domain/programme-run.ts';
 import { type Answer, SIGNALS } from '../domain/protocol.ts';
+import { carryOn } from './carry-on.ts';
 import { tellIfOpen } from './funding.ts';
 import { causeOf } from './run.ts';
 import { Steward } from './steward.ts';
@@ -32,7 +32,7 @@ export async function followUpWorkflow(input: FollowUpInput): Promise<FollowUpSt
       await steward.report(`The pull request cannot be followed. ${causeOf(error).message}`);
     }
     if (steward.isAtRest && workflowInfo().historyLength > EVENTS_IN_A_HISTORY)
-      await continueAsNew<typeof followUpWorkflow>(input);
+      await carryOn<typeof followUpWorkflow>(input);
   }
   await steward.stopTheRound();
   const { funder } = input.run.options ?? {};

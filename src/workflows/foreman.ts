@@ -1,6 +1,7 @@
-import { condition, continueAsNew, defineSignal, setHandler, workflowInfo } from '@temporalio/workflow';
+import { condition, defineSignal, setHandler, workflowInfo } from '@temporalio/workflow';
 import { type ForemanMemory, type ForemanSettings, type Orders, ORDERS_SIGNAL } from '../domain/foreman.ts';
 import { type Answer, SIGNALS } from '../domain/protocol.ts';
+import { carryOn } from './carry-on.ts';
 import { Foreman } from './foreman-rounds.ts';
 
 /** Each look names every project, so a history is kept to a few dozen of them. */
@@ -43,6 +44,6 @@ export async function foremanWorkflow(
     else await condition(() => woken || hasMail(), foreman.restMs);
     const { continueAsNewSuggested, historyLength } = workflowInfo();
     if (!hasMail() && (continueAsNewSuggested || historyLength > EVENTS_IN_A_HISTORY))
-      await continueAsNew<typeof foremanWorkflow>({ key: '', settings: foreman.settings }, memory);
+      await carryOn<typeof foremanWorkflow>({ key: '', settings: foreman.settings }, memory);
   }
 }

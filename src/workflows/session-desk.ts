@@ -77,6 +77,8 @@ export class Desk {
     const { state } = this;
     const scheduleId = listed.scheduleId!;
     state.plans = state.plans.map((plan) => (plan.scheduleId === scheduleId ? listed : plan));
+    for (const tick of state.queue) if (tick.plan.scheduleId === scheduleId) tick.plan = listed;
+    if (isListed) state.status.repo = listed.template.repo.name;
     state.schedules = [
       ...state.schedules.filter((id) => id !== scheduleId),
       ...(isListed ? [scheduleId] : []),
@@ -166,10 +168,15 @@ export class Desk {
   private async look(tick: Tick | undefined): Promise<Sight | undefined> {
     const { state } = this;
     const { status } = state;
-    const news = { scope: workflowInfo().workflowId, answers: [...state.answers] };
+    const news = {
+      scope: workflowInfo().workflowId,
+      answers: [...state.answers],
+      handed: state.handed,
+      isBetweenSessions: !this.running,
+    };
     try {
       const sight = await this.errand('Look at the working branch', (on) =>
-        on.lookAtBranch(status.id, tick?.plan ?? state.plans[0]!, news, state.handed),
+        on.lookAtBranch(status.id, tick?.plan ?? state.plans[0]!, news),
       );
       state.answers = state.answers.slice(news.answers.length);
       state.handed = state.handed.filter(({ run }) => !sight.ended.includes(run));

@@ -10,6 +10,11 @@ const HELD = 'Held';
 const ORDINARY = /^(Held|TurnLimitError|RetryLaterError|(Daily)?BudgetError)$/;
 const ADVICE_TO_RESUME = /(?<=^|[.\n] ?)[^.\n]*\b(resume|goes on by itself)\b[^.\n]*\.?/gi;
 
+/** A session cannot be resumed. */
+export function withoutAdvice(message: string): string {
+  return message.replace(ADVICE_TO_RESUME, '').trim();
+}
+
 /** Why a session cannot go on. */
 export interface Stop {
   text: string;
@@ -45,7 +50,7 @@ export class SessionRun extends Run {
       if (!isStop || isCancellation(error) || CancellationScope.current().consideredCancelled) throw error;
       const { message, type } = causeOf(error);
       return {
-        text: type === HELD ? message : message.replace(ADVICE_TO_RESUME, '').trim(),
+        text: type === HELD ? message : withoutAdvice(message),
         isFault: !ORDINARY.test(type ?? ''),
       };
     } finally {

@@ -1,6 +1,5 @@
 import { WorkflowExecutionAlreadyStartedError } from '@temporalio/common';
 import {
-  continueAsNew,
   defineSignal,
   getExternalWorkflowHandle,
   ParentClosePolicy,
@@ -20,6 +19,7 @@ import {
   type TickInput,
 } from '../domain/schedule.ts';
 import { newRunId } from '../domain/start-options.ts';
+import { carryOn } from './carry-on.ts';
 import { Desk } from './session-desk.ts';
 
 const EVENTS_IN_A_HISTORY = 1000;
@@ -52,6 +52,6 @@ export async function deskWorkflow(state: DeskState): Promise<void> {
     await desk.tend();
     if (desk.isBusy) continue;
     if (!desk.isNeeded) return;
-    if (workflowInfo().historyLength > EVENTS_IN_A_HISTORY) await continueAsNew<typeof deskWorkflow>(state);
+    if (workflowInfo().historyLength > EVENTS_IN_A_HISTORY) await carryOn<typeof deskWorkflow>(state);
   }
 }

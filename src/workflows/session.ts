@@ -16,7 +16,7 @@ import { launch } from './launch.ts';
 import { conduct } from './pipeline.ts';
 import { findHost, luggageOf } from './placement.ts';
 import { adopt } from './planning.ts';
-import { SessionRun, type Stop } from './session-run.ts';
+import { SessionRun, type Stop, withoutAdvice } from './session-run.ts';
 
 /** One autonomous session: task after task from the state files, each saved, gated and delivered before the next. */
 export function sessionWorkflow(input: RunInput): Promise<RunStatus> {
@@ -87,7 +87,15 @@ class Shift {
     });
     if (this.stop)
       run.courier.post({ type: 'step_finished', step, ok: false, text: oneLine(this.stop.text, 300) });
-    const work = commit ?? (await run.host('Fetch the unfinished work').ensureRescued(id, job));
+    const { commit: work, refusal } = commit
+      ? { commit }
+      : await run.host('Fetch the unfinished work').ensureRescued(id, job);
+    // As a fault, so that the workspace is kept.
+    if (refusal)
+      this.stop = {
+        text: `Only the state files were saved, and none of this task’s new work. ${withoutAdvice(refusal)}`,
+        isFault: true,
+      };
     const runs = Array.from({ length: MAX_HAND_OFFS - this.handOffs }, newRunId);
     const saved = await run.save('Save the state and the work', (host) =>
       host.ensureStintSaved(id, head, step, work, runs),

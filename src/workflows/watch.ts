@@ -1,7 +1,6 @@
 import {
   ActivityFailure,
   condition,
-  continueAsNew,
   defineSignal,
   setHandler,
   upsertMemo,
@@ -13,6 +12,7 @@ import { runOf } from '../domain/run-template.ts';
 import { newRunId } from '../domain/start-options.ts';
 import { RENEW_SIGNAL, type WatchMemory, type WatchSettings, watchStatus } from '../domain/watch.ts';
 import { nearHost } from './activities.ts';
+import { carryOn } from './carry-on.ts';
 import { type Errands, launch } from './launch.ts';
 import { causeOf } from './run.ts';
 
@@ -126,5 +126,5 @@ export async function watchWorkflow(
     if (memory.stopped && memory.followed.length === 0) return;
     await condition(() => woken, watch.settings.intervalSeconds * 1000);
   }
-  await continueAsNew<typeof watchWorkflow>(watch.settings, memory);
+  await carryOn<typeof watchWorkflow>(watch.settings, memory);
 }

@@ -2,7 +2,15 @@ import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { isWaiting, questionsIn, withAnswer } from '../../src/autonomous/questions.ts';
 import { acceptState, excerptOf, mergeState, STARTERS, statePaths } from '../../src/autonomous/state.ts';
-import { archiveDone, handTask, hasOpenTasks, moveTasks, proofNote } from '../../src/autonomous/tasks.ts';
+import {
+  archiveDone,
+  handedRuns,
+  handTask,
+  hasOpenTasks,
+  moveTasks,
+  proofNote,
+  takeBack,
+} from '../../src/autonomous/tasks.ts';
 
 const TODAY = '2030-05-06';
 const NAMES = ['Proposed', 'Backlog', 'In Progress', 'Done', 'Archive'];
@@ -64,6 +72,17 @@ test('no edit of an agent makes a task done, or takes one away', () => {
   ]);
 });
 
+test.each(['Done this week', '✅ Done — 2030-05-06', 'Recently completed'])(
+  'a move to “%s” is a claim too',
+  (heading) => {
+    const { state, claims } = accept(
+      { tasks: `## Backlog\n- [You] New\n## ${heading}\n- Old\n` },
+      { tasks: `## Backlog\n## ${heading}\n- Old\n- [You] New\n` },
+    );
+    expect([claims, section(state.tasks, heading)]).toEqual([['[You] New'], '- Old']);
+  },
+);
+
 test('a task that is with the pipeline is out of the agent’s hands, and is no work for a session', () => {
   const tasks = handTask(list({ Backlog: ['Big'] }), 'big', 'bcdfghjk');
   expect(accept({ tasks }, { tasks: list({ Done: ['Big'] }) })).toMatchObject({
@@ -73,6 +92,18 @@ test('a task that is with the pipeline is out of the agent’s hands, and is no 
   expect([tasks, list({ Proposed: ['Idea'] }), list({ Proposed: ['[You] Idea'] })].map(hasOpenTasks)).toEqual(
     [false, false, true],
   );
+});
+
+test('a run’s task comes back however it is worded, and stays where a person has settled it', () => {
+  const back = (tasks: string) => takeBack(tasks, 'bcdfghjk', 'Backlog', 'it failed');
+  const handed = handTask(list({ Backlog: ['Big', 'Big'] }), 'Big', 'bcdfghjk');
+  expect(handedRuns(handed)).toEqual(['bcdfghjk']);
+  for (const tasks of [handed, handed.replaceAll('Big\n  -', 'Huge\n  -')]) {
+    expect(section(back(tasks), 'Backlog')).toMatch(/^- Big\n- \w+\n {2}- Daedalus: it failed$/);
+    expect(handedRuns(back(tasks))).toEqual([]);
+  }
+  const archived = list({ Archive: [section(handed, 'In Progress').slice(2)] });
+  expect([back(archived), handedRuns(archived)]).toEqual([archived, []]);
 });
 
 test('what is done goes to the archive on the next day', () => {

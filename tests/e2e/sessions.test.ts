@@ -161,9 +161,22 @@ test('three scheduled sessions, with a crash, an owner’s edit and a question b
   const { json: nightly } = await add('--cron', '0 */6 1 1 *', '--time-zone', 'asia/tokyo');
   expect(nightly).toMatchObject({ replaced: true, time_zone: 'Asia/Tokyo' });
   expect(nightly.next[0]).toMatch(/-12-31T15:00|-01-01T0[39]:00|-12-31T21:00/);
+  // Meanwhile the desk's history fills up, and it continues as new.
+  const connection = await Connection.connect({ address: (await world.cli(['up'])).json.temporal.address });
+  const temporal = new Client({ connection });
+  const [
+    {
+      desk: { workflowId: deskId },
+    },
+  ] = (await temporal.schedule.getHandle(nightly.id).describe()).action.args;
+  const desk = temporal.workflow.getHandle(deskId);
+  const firstLife = await desk.describe();
+  for (let { historyLength } = firstLife; historyLength < 1000; historyLength += 50)
+    await Promise.all(Array.from({ length: 50 }, () => desk.signal('answer', 'ask-none', '')));
   for (const _ of [1, 2, 3])
     expect((await world.cli(['schedule', 'trigger', repo.name])).json.outcome).toBe('idle');
   expect([model.calls.length, repo.tip(BRANCH)]).toEqual([calls, tip]);
+  expect((await desk.describe()).runId).not.toBe(firstLife.runId);
 
   const { json: inbox } = await world.cli(['inbox']);
   expect(inbox).toEqual([
@@ -196,8 +209,6 @@ test('three scheduled sessions, with a crash, an owner’s edit and a question b
 
   // Once it is merged, sessions go on from the base. 28 ticks that fall due at once start one.
   await people.merge(pull.number);
-  const connection = await Connection.connect({ address: (await world.cli(['up'])).json.temporal.address });
-  const temporal = new Client({ connection });
   await temporal.schedule
     .getHandle(nightly.id)
     .backfill({ start: new Date('2019-06-01'), end: new Date('2026-06-01') });
@@ -207,9 +218,11 @@ test('three scheduled sessions, with a crash, an owner’s edit and a question b
   expect(git(repo.bare, 'diff', '--name-only', 'main', BRANCH, '--', '.', `:!${MEMORY}`)).toBe('half.js');
 
   const { info } = await temporal.schedule.getHandle(nightly.id).describe();
-  const histories = { session: second.id, tick: info.recentActions.at(-1).action.workflow.workflowId };
-  for await (const { workflowId } of temporal.workflow.list({ query: "WorkflowType = 'deskWorkflow'" }))
-    histories.desk = workflowId;
+  const histories = {
+    desk: desk.workflowId,
+    session: second.id,
+    tick: info.recentActions.at(-1).action.workflow.workflowId,
+  };
   for (const [name, id] of Object.entries(histories)) await recordHistory(name, world, id);
   await connection.close();
 
@@ -220,6 +233,55 @@ test('three scheduled sessions, with a crash, an owner’s edit and a question b
   expect((await world.cli(['schedule', 'resume', repo.name])).json[0].paused).toBe(false);
   await world.cli(['schedule', 'remove', repo.name]);
   expect((await world.cli(['schedule', 'list'])).json).toEqual([]);
+});
+
+test('a schedule follows its repo’s entry, takes back a task whose run is gone, and outlasts work that git refuses', async () => {
+  const stints = [
+    [
+      bash(
+        `echo '- Kept.' >>${MEMORY}/lessons.md; printf '[submodule "a"]\\npath=a\\nurl=-x\\n' >.gitmodules`,
+      ),
+      ends('Never saved.'),
+    ],
+    [ends('Nothing to do.')],
+  ];
+  const { repo, model, cli } = await world.scenario({ autonomous: ({ visit }) => stints[visit] });
+  const listed = async () => (await world.cli(['schedule', 'list'])).json;
+  await world.cli(['repos', 'add', 'before', repo.bare]);
+  const { json: added } = await cli([
+    'schedule',
+    'add',
+    'before',
+    '--cron',
+    '0 0 1 1 MON',
+    '--time-zone',
+    'Asia/Tokyo',
+  ]);
+  await world.cli(['repos', 'rename', 'before', 'after']);
+  expect(await listed()).toEqual([
+    expect.objectContaining({ id: added.id, repo: 'after', next: added.next }),
+  ]);
+
+  const { json: refused } = await cli(['schedule', 'run', 'after']);
+  expect(refused.error).toMatch(/Only the state files were saved.*Git refused/);
+  expect(repo.show(BRANCH, `${MEMORY}/lessons.md`)).toContain('- Kept.');
+  expect(repo.show(BRANCH, `${MEMORY}/worklog.md`)).toContain('Only the state files were saved');
+
+  editAsOwner(repo, () => ({
+    [`${MEMORY}/tasks.md`]: '## In Progress\n- Big\n  - Daedalus: with the pipeline, in run bcdfghjk\n',
+  }));
+  const tick = await eventually(async () => {
+    const { json } = await world.cli(['schedule', 'trigger', 'after']);
+    return json.outcome === 'session' && json;
+  });
+  expect(tick.repo).toBe('after');
+  await eventually(
+    async () => (await listed())[0].sessions.every((each) => each.ended_at) && model.briefs('autonomous')[1],
+  );
+  expect(model.briefs('autonomous')[1]).toMatch(/## Backlog\s+- Big\n.*ended without proven work/);
+
+  await world.cli(['repos', 'remove', 'after', '--force']);
+  expect(await listed()).toEqual([]);
 });
 
 test('a red claim is not done, an answer in the file starts a session, and a task goes to the pipeline', async () => {

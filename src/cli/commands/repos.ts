@@ -69,7 +69,7 @@ export async function importFile({ session, args: [file], options }: Invocation)
 
 async function removeConfirmed({ session, options }: Removal, names: string[]): Promise<number> {
   repos.checkRemovable(session, names);
-  const what = `${someOf(names, 20)}, with the login and conversations of each`;
+  const what = `${someOf(names, 20)}, with the login, conversations and schedules of each`;
   const isWanted = names.length === 0 || options.force || (await confirmRemoval(what));
   const removed = isWanted ? names : [];
   await repos.removeRepos(session, removed);

@@ -24,10 +24,10 @@ export function addRepoCommands(program: Command): void {
   add('set <name> [key=value...]', 'change its fields, or show them', 'set')
     .option('--set <key=value>', SET, collect)
     .option('--unset <key>', 'remove a field; may be repeated', collect);
-  add('rename <name> <new-name>', 'rename it, and keep its home folder and sessions', 'rename');
+  add('rename <name> <new-name>', 'rename it, and keep its home folder, sessions and schedules', 'rename');
   add(
     'remove <name...>',
-    'delete their entries, home folders and sessions, but not their own folders',
+    'delete their entries, home folders, sessions and schedules, but not their own folders',
     'remove',
   ).option('--force', FORCE);
   add('prune', 'remove those whose folder is gone, unless they have a URL', 'prune').option('--force', FORCE);
