@@ -9,7 +9,11 @@ export const stintSchema = z.object({
     .string()
     .min(1)
     .describe('What you did and saw, in two or three sentences. It goes into the worklog.'),
-  more_to_do: z.boolean().describe('Whether this session should go on: work that it was asked for is left, and needs no person’s answer.'),
+  more_to_do: z
+    .boolean()
+    .describe(
+      'Whether this session should go on: work that it was asked for is left, and needs no person’s answer.',
+    ),
   change_type: planSchema.shape.change_type
     .optional()
     .describe(
