@@ -2,7 +2,7 @@ import { FinalError } from '../domain/errors.ts';
 import type { StepRequest } from '../domain/step.ts';
 import { BUNDLE_SOME_SCRIPT, receiveBundle } from '../git/hand-off.ts';
 import type { Channel } from '../sandbox/channel.ts';
-import { type Progress, progressFileOf } from '../steps/agent-step.ts';
+import { type Progress, progressFileOf } from '../steps/agent-progress.ts';
 import { collectWork } from '../steps/collect-work.ts';
 import { sandboxOf } from '../steps/slots.ts';
 import { readJson } from '../util/json-file.ts';

@@ -1,54 +1,37 @@
 import { randomUUID } from 'node:crypto';
-import { existsSync } from 'node:fs';
-import { readFile, writeFile } from 'node:fs/promises';
+import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { z } from 'zod';
-import { turnsLeft, watchWorkspace } from '../autonomous/limits.ts';
-import { FinalError, KeyError, OutOfMemoryError, RetryLaterError } from '../domain/errors.ts';
-import { accessFor, describeAccess, type ProviderKind, whyNoAccess } from '../domain/model-access.ts';
-import { resultRule, type StepRequest } from '../domain/step.ts';
-import { oneLine } from '../domain/text.ts';
-import { LONGEST_HOLD_MS, ModelGateway } from '../gateway/model-gateway.ts';
+import { FinalError, OutOfMemoryError, RetryLaterError } from '../domain/errors.ts';
+import { describeAccess, type ProviderKind } from '../domain/model-access.ts';
+import type { StepRequest } from '../domain/step.ts';
+import { LONGEST_HOLD_MS, type ModelGateway } from '../gateway/model-gateway.ts';
 import { McpRelay } from '../mcp/relay.ts';
 import { type UnattendedMcp, unattendedMcp } from '../mcp/unattended.ts';
 import { RUNNERS } from '../runners/runners.ts';
 import { type Channel, ChannelLostError, type Forwards } from '../sandbox/channel.ts';
-import { INSIDE, MCP_PORT, MODEL_PORT } from '../sandbox/layout.ts';
+import { MCP_PORT, MODEL_PORT } from '../sandbox/layout.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
 import { AwakeTimer } from '../util/awake-timer.ts';
 import { readJson, writeJson } from '../util/json-file.ts';
+import { type Progress, progressFileOf } from './agent-progress.ts';
 import { Brief } from './brief.ts';
 import { collectWork } from './collect-work.ts';
-import { Conversation, type Ending } from './conversation.ts';
+import { converse, latestSteering } from './converse.ts';
 import { type AgentDefinition, AgentFiles } from './definition.ts';
 import type { Dependencies } from './dependency-cache.ts';
 import type { Attempt } from './host.ts';
 import type { AgentRecord } from './records.ts';
 import type { Site } from './site.ts';
-import { catchUp, sandboxOf, setUpAfresh, type Slot } from './slots.ts';
-import { failureOf, modelFailure } from './step-failure.ts';
-import { render } from './templates.ts';
-
-/** Saved before each launch of the agent program, so that any later attempt can find it or replace it. */
-export interface Progress {
-  slot: Slot;
-  startedAt: string;
-  sessionId: string;
-  launch: number;
-  resume: boolean;
-  steeringInOpening: number;
-}
+import { catchUp, sandboxOf, setUpAfresh } from './slots.ts';
+import { failureOf } from './step-failure.ts';
+import { accessForStep, gatewayForStep } from './step-gateway.ts';
 
 const IDLE_LIMIT_MS = 30 * 60_000;
 /** A pull request's reviewers start together, and the last of them needs the processor first. */
 const SIX_AGENTS_START_MS = 1000;
 const STOP_GRACE_MS = 1500;
 const OUT_OF_MEMORY_PATIENCE = 2;
-
-export function progressFileOf(site: Site, step: string): string {
-  return site.path(`progress/${step}.json`);
-}
 
 /** Runs an agent definition, with a runner, in a sandbox, on a workspace. */
 export class AgentStep {
@@ -73,20 +56,12 @@ export class AgentStep {
   static async run(site: Site, asked: StepRequest, attempt: Attempt): Promise<AgentRecord> {
     const { host, context, run } = site;
     const request = { ...asked, dailyBudgetUsd: host.dailyBudget(asked.dailyBudgetUsd) };
-    const { step, role, taskId, budgetUsd, dailyBudgetUsd } = request;
     const definition = await new AgentFiles(host.config.configDir, await site.baseFiles()).definition(
-      role,
+      request.role,
       context.input.settings,
     );
-    const { model } = host.secrets(run);
-    const access = accessFor(model, definition.runner);
-    if (!access) throw new KeyError(whyNoAccess(model, definition.runner));
-    const backOff = host.backOff(access);
-    const wait = backOff.pending();
-    // An agent that has begun may be alive, and at work on something that needs no model.
-    if (wait && wait.retryAfterMs > LONGEST_HOLD_MS && !existsSync(progressFileOf(site, step)))
-      throw modelFailure(request, wait);
-    host.admission.hold(run, budgetUsd);
+    const access = accessForStep(site, request, definition);
+    host.admission.hold(run, request.budgetUsd);
     const [dependencies] = await Promise.all([
       definition.writable ? host.dependencies.ensure(site, attempt.signal) : undefined,
       RUNNERS[definition.runner].fetched?.install({
@@ -94,17 +69,7 @@ export class AgentStep {
         report: (text) => site.emit({ type: 'note', text }),
       }),
     ]);
-    const payer = { run, repo: context.input.repo.name, step, role, budgetUsd, dailyBudgetUsd };
-    const meter = host.ledger.meter(payer, () =>
-      site.emit({ type: 'cost', cost_usd: host.ledger.spent(run) }),
-    );
-    const gateway = new ModelGateway({
-      access,
-      meter,
-      backOff,
-      labels: { run, role, task: taskId },
-      dispatcher: host.dispatcher,
-    });
+    const gateway = gatewayForStep(site, request, access);
     const { kind } = describeAccess(access);
     return new AgentStep(site, request, attempt, definition, dependencies, gateway, kind).supervise();
   }
@@ -185,10 +150,12 @@ export class AgentStep {
     if (this.dependencies && saved.launch === 0) await setUpAfresh(site, sandbox, channel, this.dependencies);
     const alive = saved.launch > 0 && (await channel.has(`agent-${saved.launch}`));
     let progress = alive ? saved : await this.relaunch(saved, saved.launch > 0);
-    let ending = await this.converse(sandbox, channel, progress, timer);
+    const { definition, provider, mcp } = this;
+    const stage = { site, request, definition, provider, mcp, sandbox, channel, timer };
+    let ending = await converse(stage, progress);
     if (ending.kind === 'no_session') {
       progress = await this.relaunch({ ...progress, sessionId: randomUUID() }, false);
-      ending = await this.converse(sandbox, channel, progress, timer);
+      ending = await converse(stage, progress);
     }
     if (ending.kind !== 'result') {
       // A clean exit saves the end of the conversation, for the attempt that resumes it.
@@ -234,77 +201,14 @@ export class AgentStep {
     if (!this.channel?.lost) site.host.slots.warmAfter(site, request.assignment, request.commit);
   }
 
-  private steering(): string[] {
-    return this.site.host.steering.latest(this.site.run, this.request.steering);
-  }
-
   private async relaunch(last: Progress, resume: boolean): Promise<Progress> {
-    const progress = { ...last, launch: last.launch + 1, resume, steeringInOpening: this.steering().length };
+    const progress = {
+      ...last,
+      launch: last.launch + 1,
+      resume,
+      steeringInOpening: latestSteering(this.site, this.request).length,
+    };
     await writeJson(this.progressFile, progress);
     return progress;
-  }
-
-  private async converse(
-    sandbox: Sandbox,
-    channel: Channel,
-    progress: Progress,
-    timer: AwakeTimer,
-  ): Promise<Ending> {
-    const { site, request, definition } = this;
-    const { launch, resume, sessionId, steeringInOpening } = progress;
-    const rule = resultRule(
-      request.assignment,
-      site.context.input.intent,
-      site.context.input.options?.survey,
-    );
-    const schema = rule.schema && z.toJSONSchema(rule.schema, { target: 'draft-7' });
-    const runner = RUNNERS[definition.runner];
-    const { model, effort, tools } = definition;
-    const isStint = request.assignment === 'stint';
-    const maxTurns = isStint ? Math.max(1, turnsLeft(site)) : definition.maxTurns;
-    const { argv, env } = runner.command({
-      ...{ model, effort, tools, maxTurns },
-      mcpServers: definition.mcpServerNames.length > 0 ? this.mcp.inside : undefined,
-      provider: this.provider,
-      schema,
-      sessionId,
-      resume,
-      systemPromptFile: `${INSIDE.brief}/role.md`,
-    });
-    const process = `agent-${launch}`;
-    const started = channel.ensureProcess(
-      process,
-      sandbox.shell('exec "$@"', argv, { ...definition.env, ...env }),
-    );
-    const [brief] = await Promise.all([
-      readFile(site.path(`${progress.slot.name}/brief/brief.md`), 'utf8'),
-      started,
-    ]);
-
-    const conversation = new Conversation({
-      ...{ channel, process, rule, steeringInOpening, runner },
-      transcriptFile: site.logFile(`${request.step}.${launch}.jsonl`),
-      onOutput: () => !isStint && timer.restart(),
-      onActivity: (text, line) => {
-        site.emit(
-          { type: 'step_activity', step: request.step, text: oneLine(text, 300) },
-          `${request.step}-${launch}-${line}`,
-        );
-      },
-    });
-    const steering = this.steering().slice(0, steeringInOpening);
-    conversation.open(
-      render('messages/opening', {
-        brief,
-        resume,
-        restarted: launch > 1 && !resume,
-        steering,
-        hasSteering: steering.length > 0,
-      }),
-    );
-    conversation.steer(this.steering());
-    using _listening = site.host.steering.listen(site.run, (messages) => conversation.steer(messages));
-    using _watching = isStint ? watchWorkspace(sandbox, channel, () => timer.restart()) : undefined;
-    return await conversation.finish();
   }
 }
