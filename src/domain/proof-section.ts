@@ -90,7 +90,7 @@ function testLines(facts: ProofFacts): string[] {
 function useOf({ pinned, floating, stale, direct }: UpstreamUse): string {
   const files = (paths: string[]): string => bounded(paths.map(code)).join(', ');
   if (stale.length > 0)
-    return `**Not tested against it:** another commit or version is named in ${files(stale)}`;
+    return `**Not tested against it:** another commit, branch or version is named in ${files(stale)}`;
   if (pinned.length > 0) return `It is pinned in ${files(pinned)}`;
   if (!direct && floating.length === 0) return 'It comes only through other dependencies';
   return floating.length > 0

@@ -13,6 +13,9 @@ const COMMIT_ID = /(?<![\da-f])[\da-f]{40}(?![\da-f])/g;
 /** Go names a commit by twelve digits. */
 const SHORT = 12;
 const NAMES_A_VERSION = /[#@ ]v?\d+\.\d|#semver:|\b(tag|rev)\s*=|[#@][\da-f]{7,40}\b/;
+/** Right after the URL, as npm and pip write it, or as a key beside it. */
+const REF_AFTER_URL = /^(?:\.git)?\/?[#@](?:head=)?([\w./-]+)(?![\w./=:-])/;
+const REF_AS_KEY = /\b(?:branch|tag|ref)\s*[=:]\s*["']?([\w./-]+)/;
 
 /** What can pin an upstream in one commit, by path: the text of each manifest, and the commit of each submodule. */
 async function holdersIn(
@@ -87,19 +90,28 @@ async function leftBehind(
   return splitOnNul(found).map((row) => row.slice(commit.length + 1));
 }
 
-function linesAbout(upstream: Upstream, text: string): string[] {
+/** Each line that names the upstream, with what follows the name. */
+function mentionsOf(upstream: Upstream, text: string): { line: string; rest: string }[] {
   const { url } = upstream.repo;
   const names = spellingsOf(url).map((spelling) => spelling.replace(/^\w+:\/\//, ''));
   const short = names.flatMap((name) => /^github\.com\/(.+)/.exec(name)?.[1] ?? []);
   const sibling = siblingOf(upstream) ? [`../${repoFolder(url)}`] : [];
-  return text.split('\n').filter((line) =>
-    [...names, ...short, ...sibling].some((name) =>
-      line
-        .split(name)
-        .slice(1)
-        .some((rest) => /^(\.git)?(?![\w.-])/.test(rest)),
-    ),
+  return text.split('\n').flatMap((line) =>
+    [...names, ...short, ...sibling]
+      .flatMap((name) => line.split(name).slice(1))
+      .filter((rest) => /^(\.git)?(?![\w.-])/.test(rest))
+      .map((rest) => ({ line, rest })),
   );
+}
+
+/** Only the base branch stands at the upstream's commit. Any other branch or tag is where it was. */
+function namesAnother(upstream: Upstream, text: string): boolean {
+  const { base } = upstream;
+  return mentionsOf(upstream, text).some(({ line, rest }) => {
+    const ref = (REF_AFTER_URL.exec(rest) ?? REF_AS_KEY.exec(rest))?.[1];
+    const isBase = !ref || [base, `refs/heads/${base}`, 'HEAD'].includes(ref);
+    return !isBase || NAMES_A_VERSION.test(line);
+  });
 }
 
 /** Reads from a commit's own files whether its tests can have used each upstream's change. */
@@ -114,16 +126,12 @@ export async function readUses(site: Site, commit: string): Promise<UpstreamUse[
     const { name, unmerged, direct } = upstream;
     const { old, current } = await sortPins(site, upstream, texts);
     const pinned = holding((text) => current.some((id) => text.includes(id.slice(0, SHORT))));
-    const behind = holding(
-      (text) =>
-        old.some((id) => text.includes(id)) ||
-        linesAbout(upstream, text).some((line) => NAMES_A_VERSION.test(line)),
-    );
+    const behind = holding((text) => old.some((id) => text.includes(id)) || namesAnother(upstream, text));
     // A lockfile may hold a second copy, for a dependency that has not moved on.
     const isBehind = pinned.length === 0 && behind.length > 0;
     uses.push({
       ...{ name, commit: upstream.commit, unmerged, direct, pinned },
-      floating: isBehind ? [] : holding((text) => linesAbout(upstream, text).length > 0),
+      floating: isBehind ? [] : holding((text) => mentionsOf(upstream, text).length > 0),
       stale: [
         ...new Set([...(direct && isBehind ? behind : []), ...(await leftBehind(site, commit, upstream))]),
       ],

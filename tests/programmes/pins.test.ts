@@ -31,7 +31,15 @@ async function consumer(files: Record<string, string>, more = {}) {
   const head = commit(repo, files);
   git(join(home, repo), 'config', 'user.name', 'Test');
   git(join(home, repo), 'config', 'user.email', 'test@example.invalid');
-  const upstream = { name: 'maths', repo: { url: URL }, before: old, commit: changed, direct: true, ...more };
+  const upstream = {
+    name: 'maths',
+    repo: { url: URL },
+    base: 'main',
+    before: old,
+    commit: changed,
+    direct: true,
+    ...more,
+  };
   const input = { intent: { ref: 'test' }, settings: {}, options: { upstreams: [upstream] } };
   const site = {
     run: 'run',
@@ -79,6 +87,22 @@ test('the proof tells a pin that cannot have the change from one that follows it
   expect(await consumer({ ...npm(`git+${URL}#${old}`), 'build.sh': old }, { replaces: old })).toMatchObject({
     stale: ['build.sh'],
   });
+});
+
+test('a branch other than the base, or a tag with no number, does not have the change', async () => {
+  const cargo = (branch: string) => ({
+    'Cargo.toml': `[package]\nname = "a"\n[dependencies]\nmaths = { git = "${URL}", branch = "${branch}" }\n`,
+  });
+  const pip = (ending: string) => ({ 'requirements.txt': `git+${URL}${ending}\n` });
+  for (const files of [
+    npm(`git+${URL}#develop`),
+    npm(`git+${URL}#v2`),
+    cargo('next'),
+    pip('@stable#egg=maths'),
+  ])
+    expect(await consumer(files)).toMatchObject({ floating: [], stale: Object.keys(files) });
+  for (const files of [npm(`git+${URL}`), cargo('main'), pip('@main#egg=maths'), pip('#egg=maths')])
+    expect(await consumer(files)).toMatchObject({ floating: Object.keys(files), stale: [] });
 });
 
 test('git is led to the checkout for each spelling of the URL, and for no other repo', () => {
