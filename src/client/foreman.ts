@@ -103,8 +103,10 @@ export async function renewForeman(session: Session, programme: Programme): Prom
 
 /** It starts nothing more, and keeps its memory. Its open runs go on. */
 export async function stopForeman(session: Session, programme?: string): Promise<ForemanStatus> {
-  const name = findProgrammeName(session.config, programme);
-  const status = await readForeman(session, name);
+  // Its programme's file may have been deleted by hand.
+  const named = programme ? await readForeman(session, programme) : undefined;
+  const name = named?.plan.programme ?? findProgrammeName(session.config, programme);
+  const status = named ?? (await readForeman(session, name));
   if (!status || status.state === 'stopped') return status ?? blankStatus(name);
   const orders = { key: newRunId(), mode: 'stopped' as const };
   await signal(session, name, orders);

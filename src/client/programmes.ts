@@ -21,17 +21,15 @@ export interface ProgrammeDraft {
   deps?: { upstream: string; downstream: string; strategy?: string }[];
 }
 
-/** Nothing is written unless the result is sound. A Foreman that is at work takes it over at once. */
-async function save(
-  session: Session,
-  name: string,
-  change: (now: Programme) => ProgrammeDraft,
-): Promise<Programme> {
+type Edit = (now: Programme) => ProgrammeDraft;
+
+/** Nothing is written unless the result is sound. */
+async function write(session: Session, name: string, edit: Edit): Promise<Programme> {
   const file = programmeFile(session.config, name);
   let saved!: Programme;
   await rewriteTextFile(file, (text) => {
     const before = parseProgramme(name, parseJsonText(file, text), file);
-    saved = parseProgramme(name, { ...before, ...change(before) }, 'This');
+    saved = parseProgramme(name, { ...before, ...edit(before) }, 'This');
     new Graph(saved);
     findEntries(
       session.config,
@@ -39,17 +37,29 @@ async function save(
     );
     return `${JSON.stringify(saved, null, 2)}\n`;
   });
-  const foreman = await readForeman(session, name);
-  if (foreman && foreman.state !== 'stopped')
-    await (await import('./foreman.ts')).renewForeman(session, saved);
   return saved;
 }
 
-function change(
-  session: Session,
-  name: string,
-  edit: (now: Programme) => ProgrammeDraft,
-): Promise<Programme> {
+/** A Foreman that is at work takes a change over at once. */
+async function passOn(session: Session, saved: Programme): Promise<Programme> {
+  try {
+    const foreman = await readForeman(session, saved.name);
+    if (foreman && foreman.state !== 'stopped')
+      await (await import('./foreman.ts')).renewForeman(session, saved);
+    return saved;
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+    throw new InputError(
+      `The change is saved, but the Foreman has yet to take it over. ${error.message} Then run \`daedalus foreman start ${saved.name}\`.`,
+    );
+  }
+}
+
+async function save(session: Session, name: string, edit: Edit): Promise<Programme> {
+  return passOn(session, await write(session, name, edit));
+}
+
+function change(session: Session, name: string, edit: Edit): Promise<Programme> {
   return save(session, findProgrammeName(session.config, name), edit);
 }
 
@@ -94,32 +104,46 @@ export async function addProjects(session: Session, name: string, added: string[
   return change(session, name, ({ projects }) => ({ projects: [...projects, ...added] }));
 }
 
+function without({ projects, deps }: Programme, gone: string[]): ProgrammeDraft {
+  return {
+    projects: projects.filter((project) => !gone.includes(project)),
+    deps: deps.filter(({ upstream, downstream }) => !gone.includes(upstream) && !gone.includes(downstream)),
+  };
+}
+
 /** Their dependencies go with them. */
 export async function removeProjects(session: Session, name: string, gone: string[]): Promise<Programme> {
-  return change(session, name, ({ projects, deps }) => {
-    const stranger = gone.find((project) => !projects.includes(project));
+  return change(session, name, (now) => {
+    const stranger = gone.find((project) => !now.projects.includes(project));
     if (stranger !== undefined) throw new InputError(`${stranger} is not in the programme.`);
-    return {
-      projects: projects.filter((project) => !gone.includes(project)),
-      deps: deps.filter(({ upstream, downstream }) => !gone.includes(upstream) && !gone.includes(downstream)),
-    };
+    return without(now, gone);
   });
 }
 
-/** For a project that has been renamed. A file that cannot be read stays as it is. */
-export async function renameInProgrammes(session: Session, from: string, to: string): Promise<void> {
+/** Edits each programme that has one of the projects. A file that cannot be read stays as it is. */
+async function changeAllWith(session: Session, some: string[], edit: Edit): Promise<void> {
+  const saved: Programme[] = [];
+  for (const { name, projects } of listProgrammes(session, () => undefined))
+    if (projects.some((project) => some.includes(project))) saved.push(await write(session, name, edit));
+  // One Foreman that refuses must not keep the change from the others.
+  const results = await Promise.allSettled(saved.map((each) => passOn(session, each)));
+  for (const result of results) if (result.status === 'rejected') throw result.reason;
+}
+
+export function renameInProgrammes(session: Session, from: string, to: string): Promise<void> {
   const renamed = (project: string): string => (project === from ? to : project);
-  for (const { name } of listProgrammes(session, () => undefined).filter(({ projects }) =>
-    projects.includes(from),
-  ))
-    await save(session, name, ({ projects, deps }) => ({
-      projects: projects.map(renamed),
-      deps: deps.map((dep) => ({
-        ...dep,
-        upstream: renamed(dep.upstream),
-        downstream: renamed(dep.downstream),
-      })),
-    }));
+  return changeAllWith(session, [from], ({ projects, deps }) => ({
+    projects: projects.map(renamed),
+    deps: deps.map((dep) => ({
+      ...dep,
+      upstream: renamed(dep.upstream),
+      downstream: renamed(dep.downstream),
+    })),
+  }));
+}
+
+export function removeFromProgrammes(session: Session, gone: string[]): Promise<void> {
+  return changeAllWith(session, gone, (now) => without(now, gone));
 }
 
 type Edge = NonNullable<ProgrammeDraft['deps']>[number];

@@ -74,12 +74,14 @@ export function checkRemovable(session: Session, names: readonly string[]): void
   for (const { alias } of findEntries(session.config, names)) assertStopped(session, alias.normalize());
 }
 
-/** Deletes each one's entry, home folder, sessions and schedules, and never its own folder. */
+/** Deletes each one's entry, home folder, sessions, schedules and place in programmes, and never its own folder. */
 export async function removeRepos(session: Session, names: readonly string[]): Promise<void> {
   checkRemovable(session, names);
   await (await import('./schedules.ts')).removeSchedulesOf(session, names);
   await removeEntries(session.config, names);
-  for (const name of names) await removeProjectState(session, name.normalize());
+  const gone = names.map((name) => name.normalize());
+  for (const name of gone) await removeProjectState(session, name);
+  await (await import('./programmes.ts')).removeFromProgrammes(session, gone);
 }
 
 /** The entries whose folder is gone. One with a URL still works without its clone, so it is not among them. */

@@ -21,6 +21,8 @@ export interface Work extends Changes {
   since: number;
   /** The run that judges, and later the one that builds. */
   run: string;
+  /** Tells it from others that the same run judged, whatever projects come and go. */
+  seat: number;
   ticket?: Ticket;
   offer?: Offer & { commit: string };
   error?: string;
@@ -39,6 +41,10 @@ export type CascadeMemory = Record<string, Member>;
 /** A repo that never rests must not keep the others waiting for ever. */
 const LONGEST_BURST = 10;
 
+export function waitsForPerson({ stage }: Work): boolean {
+  return stage === 'asking' || stage === 'failed';
+}
+
 function joined(older: Changes['ranges'], newer: Changes['ranges']): Changes['ranges'] {
   const entries = Object.entries(newer).map(([name, range]): [string, Range] => {
     const old = Object.hasOwn(older, name) ? older[name]! : range;
@@ -55,11 +61,12 @@ export class Cascade {
     /** For how long upstreams must be quiet. */
     private readonly settleMs: number,
   ) {
-    for (const name of Object.keys(memory)) if (!graph.order.includes(name)) delete memory[name];
     for (const name of graph.order) {
       if (!Object.hasOwn(memory, name)) memory[name] = {};
       const member = this.of(name);
       if (member.pending && this.causes(name, member.pending).length === 0) delete member.pending;
+      if (member.work && waitsForPerson(member.work) && this.causes(name, member.work).length === 0)
+        delete member.work;
     }
   }
 
@@ -118,7 +125,7 @@ export class Cascade {
   ready(now: number, engaged: string[] = []): string[] {
     return this.graph.order.filter((project) => {
       const { pending, work } = this.of(project);
-      if (!pending || (work && work.stage !== 'asking' && work.stage !== 'failed')) return false;
+      if (!pending || (work && !waitsForPerson(work))) return false;
       const isQuiet = now - pending.lastAt >= this.settleMs;
       const isOverdue = now - pending.firstAt >= LONGEST_BURST * this.settleMs;
       return (isQuiet || isOverdue) && this.waitsFor(project, engaged).length === 0;
@@ -136,7 +143,8 @@ export class Cascade {
 
   beginJudging(project: string, run: string, now: number): void {
     const member = this.of(project);
-    member.work = { ...this.outstanding(project), stage: 'judging', since: now, run };
+    const seat = this.graph.order.indexOf(project) + 1;
+    member.work = { ...this.outstanding(project), stage: 'judging', since: now, run, seat };
     delete member.pending;
   }
 

@@ -1,4 +1,4 @@
-import type { Cascade, CascadeMemory, Work } from './cascade.ts';
+import { type Cascade, type CascadeMemory, waitsForPerson, type Work } from './cascade.ts';
 import { CASCADE_ITEM, type InboxEntry } from './inbox.ts';
 import type { Graph, Strategy } from './programme.ts';
 import type { Crew } from './programme-run.ts';
@@ -127,7 +127,7 @@ export function cascadeIntent(programme: string, causes: string[], { ticket, run
 
 /** It names the run that led to it, so an answer can never reach a later question. */
 export function itemIdOf({ id, programme }: Crew, project: string, work?: Work): string {
-  return `${CASCADE_ITEM}${id}-${programme.projects.indexOf(project) + 1}${work ? `-${work.run}` : ''}`;
+  return `${CASCADE_ITEM}${id}-${work ? `${work.seat}-${work.run}` : programme.projects.indexOf(project) + 1}`;
 }
 
 function inboxOf(
@@ -147,7 +147,7 @@ function inboxOf(
     const title = `the Foreman of ${settings.programme.name} cannot read it`;
     entries.push({ ...entry(problem.since), title, reason: problem.reason, actions: ['resume'] });
   }
-  if (work?.stage !== 'asking' && work?.stage !== 'failed') return entries;
+  if (!work || !waitsForPerson(work)) return entries;
   const causes = cascade.causes(repo, work);
   const title = work.ticket?.title ?? `take in the change to ${causes.join(' and ')}`;
   const failure = `The run ${work.run} did not finish, and all that depends on ${repo} waits. Resume to try again, or reject to go on without it. ${work.error}`;

@@ -1,6 +1,6 @@
 import { ActivityFailure, upsertMemo } from '@temporalio/workflow';
 import type { Ended, ForemanErrands, Looked } from '../activities/foreman-activities.ts';
-import { Cascade, type Changes } from '../domain/cascade.ts';
+import { Cascade, type Changes, waitsForPerson } from '../domain/cascade.ts';
 import {
   ACTIONS,
   cascadeIntent,
@@ -10,6 +10,7 @@ import {
   foremanStatus,
   itemIdOf,
 } from '../domain/foreman.ts';
+import { carryOver } from '../domain/foreman-memory.ts';
 import { Graph } from '../domain/programme.ts';
 import { templateFor } from '../domain/programme-run.ts';
 import { surveyInput } from '../domain/programme-tickets.ts';
@@ -45,18 +46,8 @@ export class Foreman {
     this.cascade = new Cascade(this.graph, memory.members, settings.settleSeconds * 1000);
   }
 
-  /** The commits of a project that now stands for another repo or branch mean nothing any more. */
   renewed(settings: ForemanSettings): Foreman {
-    const { members, sights, problems } = this.memory;
-    const placeOf = (crew: ForemanSettings, name: string): string =>
-      String([templateFor(crew, name)?.repo.url, templateFor(crew, name)?.settings.baseBranch]);
-    for (const name of this.graph.order.filter(
-      (each) => placeOf(settings, each) !== placeOf(this.settings, each),
-    )) {
-      for (const { pending, work } of Object.values(members))
-        for (const changes of [pending, work]) delete changes?.ranges[name];
-      for (const record of [members, sights, problems]) delete record[name];
-    }
+    carryOver(this.memory, this.settings, settings);
     return new Foreman(settings, this.memory, this.wake);
   }
 
@@ -172,8 +163,9 @@ export class Foreman {
       const work = cascade.of(name).work!;
       if (phase === 'failed' || phase === 'abandoned') this.fail(name, error ?? `It was ${phase}.`);
       else if (work.stage === 'judging') {
-        work.ticket = tickets!.find(({ project }) => project === name)!;
-        await this.onVerdict(name);
+        work.ticket = tickets!.find(({ project }) => project === name);
+        // It has none if it was renamed meanwhile.
+        await (work.ticket ? this.onVerdict(name) : this.judge([name]));
       } else if (phase === 'no_change') {
         this.log(name, 'unaffected', 'Its run found nothing to change.');
         cascade.finish(name);
@@ -198,7 +190,7 @@ export class Foreman {
     const { cascade, settings } = this;
     const name = this.graph.order.find((each) => itemIdOf(settings, each, cascade.of(each).work) === item);
     const work = name === undefined ? undefined : cascade.of(name).work;
-    if (!name || !work || (work.stage !== 'asking' && work.stage !== 'failed')) return;
+    if (!name || !work || !waitsForPerson(work)) return;
     if (action === 'reject') {
       this.log(name, 'rejected', text ?? 'A person turned it down.');
       return cascade.finish(name);

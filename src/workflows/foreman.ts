@@ -26,11 +26,14 @@ export async function foremanWorkflow(
   for (;;) {
     woken = false;
     const taken = orders.splice(0);
+    const wasStopped = memory.mode === 'stopped';
     for (const { mode, settings: renewed } of taken) {
       if (mode === 'ended') return;
       if (mode && !(mode === 'once' && memory.mode === 'running')) memory.mode = mode;
       if (renewed) foreman = foreman.renewed(renewed);
     }
+    // The keys of one that shows as stopped are swept away, and a first look can be long.
+    if (wasStopped) await foreman.publish();
     if (memory.mode !== 'stopped')
       await foreman.round(answers, {
         hurried: taken.some(({ cascade }) => cascade),

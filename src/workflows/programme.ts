@@ -83,8 +83,9 @@ class ProgrammeRun {
       else void this.build(ticket);
     }
     await this.announce();
+    // Only a run that delivered has a follow-up, to say how its pull request ends.
     const isOpen = (): boolean =>
-      board.outcomes.some(({ run, pr_url }) => pr_url && !this.landings.has(run!));
+      board.outcomes.some(({ state, run, pr_url }) => state === 'done' && pr_url && !this.landings.has(run!));
     if (isOpen() && !this.abandoned) this.publish({ phase: 'merging' });
     await condition(() => this.abandoned || !isOpen());
     this.publish({

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from '@jest/globals';
 import { bash, lastOutput, latch, plan, result, say, textOf } from '../support/script.ts';
-import { recordHistory } from '../support/temporal.ts';
+import { inTemporal, recordHistory } from '../support/temporal.ts';
 import { describeWithGitea, eventually, git, useWorld } from '../support/world.ts';
 
 const world = useWorld();
@@ -148,6 +148,8 @@ describeWithGitea('a diamond on a real Gitea (skipped without gitea or micromamb
     );
     expect(proof).toContain(`**Merge order:** first <${of(lib).pr_url}>`);
     expect(tool.pulls()[0].body).toContain('It is named by its branch or its folder in `package.json`');
+    // Its tests fail with the change, so the baseline cannot have seen that.
+    expect(tool.pulls()[0].body).toContain('**Baseline:** 1 passed');
     const [comment, ...more] = await lib.api('GET', `/issues/${numberOf(of(lib).pr_url)}/comments`);
     expect(more).toEqual([]);
     for (const repo of [left, right, app, tool]) expect(comment.body).toContain(of(repo).pr_url);
@@ -220,6 +222,9 @@ describeWithGitea('a diamond on a real Gitea (skipped without gitea or micromamb
         `${lib.name} +idle +50% +4: Names[^]*├─ ${right.name} \\[notify\\] +asking[^]*└─ ${app.name} \\[auto\\] +waiting`,
       ),
     );
+    expect((await cli('repos', 'rename', lib.name, 'core')).exitCode).toBe(0);
+    expect((await cli('repos', 'remove', tool.name, '--force')).exitCode).toBe(0);
+    expect(await when(right, 'asking')).toMatchObject({ behind: ['core'] });
     await cli('approve', item.id);
     expect((await cli('approve', item.id)).exitCode).toBe(2);
     await squash(right, (await when(right, 'open')).pr_url);
@@ -245,6 +250,14 @@ describeWithGitea('a diamond on a real Gitea (skipped without gitea or micromamb
       ['propagate', 'delivered', 'merged'],
       ['unaffected'],
     ]);
+    const { memo } = await slowly(async () => {
+      await using latest = await inTemporal(world, 'foreman-shop');
+      const start = (await latest.handle.fetchHistory()).events[0].workflowExecutionStartedEventAttributes;
+      return start.continuedExecutionRunId && start;
+    });
+    expect(JSON.parse(Buffer.from(Object.values(memo.fields)[0].data).toString())).toMatchObject({
+      options: { intervalSeconds: 2 },
+    });
     await recordHistory('foreman', world, started.id);
     await cli('programmes', 'remove', 'shop');
   }, 600_000);

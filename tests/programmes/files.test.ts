@@ -6,7 +6,7 @@ import { formatProgramme } from '../../src/cli/format-programme.ts';
 import { showProgramme } from '../../src/client/foreman-status.ts';
 import { previewCascade } from '../../src/client/foreman.ts';
 import * as programmes from '../../src/client/programmes.ts';
-import { renameRepo } from '../../src/client/repos.ts';
+import { removeRepos, renameRepo } from '../../src/client/repos.ts';
 import { Session } from '../../src/client/session.ts';
 import { writeFiles } from '../support/machine.ts';
 
@@ -98,4 +98,11 @@ test('files of other tools and editors open, keep their other keys, and a broken
     programmes.listProgrammes(session, (error) => errors.push(error.message)).map(({ name }) => name),
   ).toEqual(['bare', 'old']);
   expect(errors).toEqual([expect.stringContaining('broken.json')]);
+});
+
+test('a repo that is removed leaves every programme, and its dependencies go with it', async () => {
+  await programmes.createProgramme(session, 'pair', { projects: ['left', 'app'] });
+  await removeRepos(session, ['app']);
+  expect(programmes.getProgramme(session, 'old')).toMatchObject({ projects: ['lib', 'left'], deps: [] });
+  expect(programmes.getProgramme(session, 'pair').projects).toEqual(['left']);
 });
