@@ -1,5 +1,8 @@
+import { rmSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from '@jest/globals';
+import { programmeFile } from '../../src/client/programme-files.ts';
+import { loadConfigOf } from '../../src/config/load-config.ts';
 import { bash, lastOutput, latch, plan, result, say, textOf } from '../support/script.ts';
 import { inTemporal, recordHistory } from '../support/temporal.ts';
 import { describeWithGitea, eventually, git, useWorld } from '../support/world.ts';
@@ -262,3 +265,23 @@ describeWithGitea('a diamond on a real Gitea (skipped without gitea or micromamb
     await cli('programmes', 'remove', 'shop');
   }, 600_000);
 });
+
+test('one cascade along a manual edge is only logged, and a Foreman whose file is gone can be stopped', async () => {
+  const [lib, app] = ['lib', 'app'].map((name) => world.repo(project(name, ''), ENTRY));
+  lib.push({ 'index.js': 'exports.sum = (a, b) => a + b;\n' });
+  const model = await world.model(renaming('add', 'sum').script);
+  const cli = (...args: string[]) => world.cli(args, model.env);
+  await cli('programmes', 'create', 'pair', lib.name, app.name);
+  await cli('programmes', 'add-dep', 'pair', lib.name, app.name, '--strategy', 'manual');
+
+  await cli('programmes', 'cascade', 'pair');
+  const status = async () => (await cli('foreman', 'status', 'pair')).json;
+  await slowly(async () => (await status()).state === 'stopped');
+  expect((await status()).cascadeLog).toMatchObject([{ downstream: app.name, action: 'skip' }]);
+  expect(model.calls.map(({ role }) => role)).toEqual(['foreman']);
+  const config = loadConfigOf(world.home, { env: world.env });
+
+  expect((await cli('foreman', 'start', 'pair')).json.state).toBe('monitoring');
+  rmSync(programmeFile(config, 'pair'));
+  expect((await cli('foreman', 'stop', 'pair')).json.state).toBe('stopped');
+}, 300_000);
