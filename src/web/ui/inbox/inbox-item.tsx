@@ -75,9 +75,12 @@ export function InboxItem({ entry, inRun = false }: { entry: InboxEntry; inRun?:
         </Boundary>
       )}
       <form ref={form} className="row fields" onSubmit={(event) => event.preventDefault()}>
-        <Field label={actions.includes('reject') ? 'Your remarks, or what should change' : 'Your answer'}>
-          <textarea name="text" rows={2} />
-        </Field>
+        {/* A follow-up's item has the id of a run that has ended, where nobody would read a remark. */}
+        {id !== run && (
+          <Field label={actions.includes('reject') ? 'Your remarks, or what should change' : 'Your answer'}>
+            <textarea name="text" rows={2} />
+          </Field>
+        )}
         {kind === 'run' && topic === 'pause' && /budget/i.test(reason) && (
           <Field label="New budget for the run, in USD">
             <input name="budget" type="number" min="0" step="any" />
