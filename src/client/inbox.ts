@@ -1,3 +1,4 @@
+import { messageOf } from '../domain/errors.ts';
 import type { Decision, InboxEntry, InboxKind } from '../domain/inbox.ts';
 import { cascadeInbox } from './inbox-cascades.ts';
 import { questionInbox } from './inbox-questions.ts';
@@ -32,12 +33,15 @@ const SOURCES: InboxSource[] = [runInbox, skillInbox, questionInbox, cascadeInbo
 
 /** Oldest first. */
 export async function listInbox(session: Session, { kind, onError }: InboxQuery = {}): Promise<InboxEntry[]> {
+  const told = new Set<string>();
   const lists = SOURCES.filter((source) => source.kind === (kind ?? source.kind)).map(async (source) => {
     try {
       return await source.list(session);
     } catch (error) {
       if (!onError) throw error;
-      onError(error);
+      // Several sources ask Temporal, and so fail for one cause.
+      if (!told.has(messageOf(error))) onError(error);
+      told.add(messageOf(error));
       return [];
     }
   });
