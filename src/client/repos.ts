@@ -60,9 +60,8 @@ export async function changeRepo(
 /** Its home folder, its sessions and its schedules go with it. */
 export async function renameRepo(session: Session, name: string, to: string): Promise<RepoReport> {
   assertStopped(session, name);
-  await (
-    await import('./schedules.ts')
-  ).renameInSchedules(session, name, to.normalize(), () =>
+  const { renameInSchedules } = await import('./schedules.ts');
+  await renameInSchedules(session, name, to.normalize(), () =>
     renameEntry(session.config, name, to, () => renameProjectState(session, name.normalize(), to)),
   );
   await (await import('./programmes.ts')).renameInProgrammes(session, name.normalize(), to);

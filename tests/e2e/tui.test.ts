@@ -36,7 +36,7 @@ async function openTui(env = {}, size = [100, 30]) {
   };
 }
 
-test('projects are created, renamed, started, attached to and stopped, while Temporal does not answer', async () => {
+test('projects are created, started, attached to and stopped while Temporal does not answer, and renamed without one', async () => {
   const model = await world.model({ workbench: [say('Fine.')] });
   mkdirSync(join(world.home, 'apps'));
   await using tui = await openTui({ ...model.env, TEMPORAL_ADDRESS: '127.0.0.1:1' });
@@ -49,6 +49,15 @@ test('projects are created, renamed, started, attached to and stopped, while Tem
   await tui.press('s');
   await tui.shows(/> shop +stopped +dev +0 +never/);
   await tui.press('F2', '2', 'Enter');
+  // That server may hold a schedule of the project, which would keep the old name.
+  await tui.shows(/> shop +stopped[^]*Temporal does not answer[^]*Rename shop to/);
+  await tui.press('Escape');
+  {
+    await using other = await openTui();
+    await other.shows(/> shop +stopped/);
+    await other.press('F2', '2', 'Enter');
+    await other.shows(/> shop2 +stopped/);
+  }
   await tui.shows(/> shop2 +stopped/);
   expect((await world.cli(['repos', 'set', 'shop2'])).json.fields.path).toBe(join(world.home, 'apps/shop'));
 
