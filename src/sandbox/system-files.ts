@@ -90,8 +90,8 @@ export function ensureSystemFiles(
     renameSync(draft, folder);
   }
   const programs = programsVolume(volumes, variables);
-  mkdirSync(volumes.path(programs), { recursive: true });
-  chmodSync(volumes.path(programs), 0o755);
+  // One that exists may be another user's.
+  if (mkdirSync(volumes.path(programs), { recursive: true })) chmodSync(volumes.path(programs), 0o755);
   const trusted = extra.length > 0 ? TRUST_VARIABLES : [];
   return {
     mounts: [

@@ -39,6 +39,9 @@ where('docker')('in Docker, as uid 501 where the tests run as root', () => {
     // That user may not be able to reach the checkout, where the tools are.
     copyFileSync(await temporalProgram(world), join(world.home, 'temporal'));
     world.env.PATH = `${world.home}:${world.env.PATH}`;
+    // Its own tools folder is root's, as one that several users share would be.
+    world.env.DAEDALUS_TOOLS_DIR = join(world.home, 'tools');
+    mkdirSync(join(world.home, 'tools/programs'), { recursive: true });
     chmodSync(process.env.TEST_INSTALL_DIR, 0o755);
     await execa('chown', ['501:501', world.home]);
     wrapProgram(world, 'setpriv --reuid 501 --regid 501 --clear-groups');
