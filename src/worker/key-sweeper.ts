@@ -28,6 +28,7 @@ export class KeySweeper {
       .filter((id) => RUN_ID.test(id));
     const open = new Set(await inBatches(ids, (some) => this.openAmong(some)));
     const fileOf = (id: string): string => join(folder, `${id}.json`);
+    // A file that is still being written has another name, and so no time yet.
     const idle = new Map(
       ids
         .filter((id) => !open.has(id))
@@ -35,7 +36,7 @@ export class KeySweeper {
     );
     // Temporal's index can show a workflow's end before its successor's start, so one sighting is not enough.
     for (const [id, writtenAt] of idle)
-      if (this.seenIdle.get(id) === writtenAt && this.outbox.isEmptyFor(id))
+      if (writtenAt !== undefined && this.seenIdle.get(id) === writtenAt && this.outbox.isEmptyFor(id))
         await rm(fileOf(id), { force: true });
     this.seenIdle = idle;
   }
